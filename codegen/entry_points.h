@@ -1,0 +1,31 @@
+// The part of generated source that follows the kernel bodies: guard tables and C functions.
+#pragma once
+
+#include "ir/signature.h"
+#include "ir/target.h"
+
+namespace kiln::codegen {
+
+/// The qualified names of the rt::Body functions of one instance of a kernel.
+struct Bodies {
+    struct Fast {
+        ir::Isa isa;
+        ir::Layout layout;
+        std::string function;
+    };
+    std::vector<Fast> fast; // only Layout::Columns if there is no record parameter
+    std::string reference;  // empty if it was left out
+    /// The fast code may fail after writing a `mut` argument, so it must be given a copy.
+    bool fails_after_writing = false;
+};
+
+enum class MainFunction : std::uint8_t { None, Weak, Strong };
+
+/// Prints, at global scope, the tables, the exported C functions and `kiln_get_module`.
+/// `bodies[k][i]` belongs to `module.kernels[k].instances[i]`; all are in the namespace
+/// `kiln_generated`, which is inside an unnamed one. `baseline` is what the reference bodies need.
+std::string print_entry_points(const ir::ModuleInterface& module,
+                               const std::vector<std::vector<Bodies>>& bodies,
+                               const ir::Isa& baseline, MainFunction main);
+
+} // namespace kiln::codegen

@@ -1,0 +1,80 @@
+// What the body of a generated kernel receives from the runtime, and what it may call.
+// Generated code includes this, so it must include nothing heavy.
+#pragma once
+
+#include "kiln/abi/abi.h"
+#include "kiln/abi/orders.h"
+
+namespace kiln::rt {
+
+using i8 = int8_t;
+using i16 = int16_t;
+using i32 = int32_t;
+using i64 = int64_t;
+using u8 = uint8_t;
+using u16 = uint16_t;
+using u32 = uint32_t;
+using u64 = uint64_t;
+using f32 = float;
+using f64 = double;
+
+struct Context;
+
+/// One call, after its guards have passed.
+struct Frame {
+    /// The value of each symbol of the signature.
+    const i64* extents;
+    /// One per argument of kiln_module::invoke. A scalar's slot points at a value of the declared
+    /// type, and an array's at its first element. On the reference path, the slot of an array
+    /// that is only read points at a Strided instead.
+    void* const* slots;
+    Context* context;
+};
+
+using Body = kiln_status (*)(const Frame& frame);
+
+/// An argument of any layout, byte order and safely cast type, broadcast to its declared shape.
+struct Strided;
+
+/// The element at a position in C order. Bool is read as a u8 that is 0 or 1.
+template <class T>
+T read(const Strided* array, i64 position);
+
+/// Uninitialised memory aligned to 64 bytes, or null with the cause in the call's message.
+/// Give it back with kiln_free.
+void* allocate(const Frame& frame, i64 count, i64 element_size);
+
+/// Appends to the message of a call that is about to fail.
+void report(const Frame& frame, const char* text);
+void report(const Frame& frame, i64 number);
+
+struct Format {
+    enum class Style : u8 { Shortest, Fixed, Scientific };
+    Style style = Style::Shortest;
+    i32 decimals = -1; // Scientific without decimals gives the shortest digits
+};
+
+void print(const Frame& frame, const char* text, i64 size);
+
+/// Prints a dense array as `[[1 2] [3 4]]`, or a scalar if `rank` is 0.
+void print(const Frame& frame, const void* data, kiln_dtype dtype, const i64* extents, i32 rank,
+           Format format);
+
+/// A loop over [0, count) whose subtrees may run on different threads.
+struct Job {
+    Order order;
+    i64 count;
+    f64 nanoseconds;  // the compiler's estimate for one thread
+    i64 partial_size; // the bytes of a subtree's result
+    const void* closure;
+    void (*run)(const void* closure, i64 first, i64 count, void* partial);
+    void (*combine)(void* left, const void* right);
+};
+
+/// Below this estimate, waking the threads costs more than they save.
+inline constexpr f64 threading_threshold_ns = 4000;
+
+/// Splits the job along its order's tree, so the result does not depend on the thread count.
+void run_threaded(const Frame& frame, const Job& job, void* result);
+
+} // namespace kiln::rt
