@@ -1,0 +1,2 @@
+kiln_add_folder(kiln_frontend)
+target_link_libraries(kiln_frontend PUBLIC kiln_ir PRIVATE kiln_clang)

@@ -1,0 +1,1 @@
+kiln_add_folder(kiln_ir)

@@ -1,0 +1,2 @@
+kiln_add_folder(kiln_passes)
+target_link_libraries(kiln_passes PUBLIC kiln_ir)
