@@ -1,0 +1,162 @@
+// The guards on strides, alignment, byte order and overlap.
+#include "kiln/core/guards.h"
+#include "kiln/core/memory.h"
+#include "kiln/core/overlap.h"
+
+namespace kiln::rt {
+namespace {
+
+/// How an array that is not empty lies around its first element.
+struct Footprint {
+    i64 below = 0;
+    i64 above = 0;
+    i64 count = 1;
+    i64 stride_bits = 0;
+    bool dense = true;
+    bool too_large = false;
+};
+
+Footprint footprint_of(const kiln_array& array) {
+    const i64 size = size_of(array.dtype);
+    Footprint footprint;
+    footprint.above = size;
+    for (i32 axis = array.rank; axis-- > 0;) {
+        const i64 extent = array.extents[axis];
+        const i64 stride = array.strides[axis];
+        if (extent == 1)
+            continue;
+        i64 reach = 0;
+        if (__builtin_mul_overflow(stride, extent - 1, &reach) || reach > max_bytes ||
+            reach < -max_bytes)
+            return {.too_large = true};
+        footprint.below += reach < 0 ? reach : 0;
+        footprint.above += reach > 0 ? reach : 0;
+        footprint.dense &= stride == footprint.count * size;
+        footprint.stride_bits |= stride;
+        footprint.count *= extent;
+    }
+    return footprint;
+}
+
+Misfit misfit_of(const Call& call, i32 slot, const Footprint& footprint) {
+    const Argument& argument = call.arguments[slot];
+    const kiln_array& array = *argument.array;
+    if (array.dtype != call.dtype(slot))
+        return Misfit::Type;
+    if (is_swapped(array))
+        return Misfit::ByteOrder;
+    if (((reinterpret_cast<intptr_t>(array.data) | footprint.stride_bits) &
+         (size_of(array.dtype) - 1)) != 0)
+        return Misfit::Alignment;
+    if (footprint.count != argument.count)
+        return Misfit::Broadcast;
+    return footprint.dense ? Misfit::None : Misfit::Strides;
+}
+
+[[gnu::noinline]] kiln_status check_self_overlap(Call& call, i32 slot) {
+    const Strided view = call.view(slot);
+    if (!overlaps_itself(view))
+        return KILN_OK;
+    const auto rank = static_cast<std::size_t>(view.rank);
+    return call.context.fail(KILN_ERROR_VALUE, call.slots[slot].name,
+                             " is written, so it must not overlap itself, got shape ",
+                             std::span(view.extents, rank), " with byte strides ",
+                             std::span(view.strides, rank));
+}
+
+kiln_status locate(Call& call, i32 i) {
+    const Slot& slot = call.slots[i];
+    Argument& argument = call.arguments[i];
+    argument.begin = argument.end = 0;
+    argument.misfit = Misfit::None;
+    argument.in_structs = false;
+    if (argument.array == nullptr || argument.count == 0)
+        return KILN_OK;
+    const auto address = reinterpret_cast<uintptr_t>(argument.array->data);
+    const Footprint footprint = footprint_of(*argument.array);
+    if (address == 0 || footprint.too_large)
+        return call.context.fail(KILN_ERROR_VALUE, slot.name,
+                                 address == 0 ? " has elements but a null data pointer"
+                                              : " has strides that leave the address space");
+    argument.begin = address + static_cast<uintptr_t>(footprint.below);
+    argument.end = address + static_cast<uintptr_t>(footprint.above);
+    argument.misfit = misfit_of(call, i, footprint);
+    // One axis with a stride of an element or more is the usual column, and needs no search.
+    const bool is_apart =
+        footprint.dense || (argument.array->rank == 1 && argument.misfit == Misfit::Strides &&
+                            footprint.stride_bits != 0);
+    return is_output_array(slot) && !is_apart ? check_self_overlap(call, i) : KILN_OK;
+}
+
+/// Whether a column lies as in an array of structs that starts where its record's first column
+/// says.
+bool lies_in_structs(const Call& call, i32 slot) {
+    const Field& field = call.slots[slot].field;
+    const Argument& argument = call.arguments[slot];
+    const kiln_array& array = *argument.array;
+    if (argument.count == 0)
+        return true;
+    const auto* first = static_cast<const char*>(call.arguments[field.first_slot].array->data);
+    if ((argument.misfit != Misfit::None && argument.misfit != Misfit::Strides) ||
+        static_cast<const char*>(array.data) - first !=
+            field.offset - call.slots[field.first_slot].field.offset)
+        return false;
+    const i32 outer_rank = array.rank - field.rank;
+    i64 outer_stride = field.struct_size;
+    for (i32 axis = array.rank; axis-- > 0;) {
+        const i64 expected = axis < outer_rank ? outer_stride : field.strides[axis - outer_rank];
+        if (array.extents[axis] != 1 && array.strides[axis] != expected)
+            return false;
+        outer_stride *= axis < outer_rank ? array.extents[axis] : 1;
+    }
+    return true;
+}
+
+/// Marks the columns of the record that starts at `first`.
+void recognise_structs(Call& call, i32 first) {
+    bool in_structs = true;
+    i32 end = first;
+    for (; end < call.slots.size && call.slots[end].field.first_slot == first; ++end)
+        in_structs = in_structs && lies_in_structs(call, end);
+    for (i32 i = first; i < end; ++i)
+        call.arguments[i].in_structs = in_structs;
+}
+
+[[gnu::noinline]] kiln_status check_output_pair(Call& call, i32 a, i32 b) {
+    if (!overlap(call.view(a), call.view(b)))
+        return KILN_OK;
+    return call.context.fail(KILN_ERROR_VALUE, call.slots[a].name, " and ", call.slots[b].name,
+                             " are both written, so they must not overlap");
+}
+
+kiln_status check_output(Call& call, i32 output) {
+    const Argument& argument = call.arguments[output];
+    for (i32 other = 0; other < call.slots.size; ++other) {
+        if (other == output || !argument.spans_meet(call.arguments[other]) ||
+            call.share_structs(output, other))
+            continue;
+        call.spans_meet = true;
+        if (other > output && is_output_array(call.slots[other]))
+            if (const kiln_status status = check_output_pair(call, output, other))
+                return status;
+    }
+    return KILN_OK;
+}
+
+} // namespace
+
+[[gnu::flatten]] kiln_status check_memory(Call& call) {
+    for (i32 i = 0; i < call.slots.size; ++i)
+        if (const kiln_status status = locate(call, i))
+            return status;
+    for (i32 i = 0; i < call.slots.size; ++i)
+        if (call.slots[i].field.first_slot == i)
+            recognise_structs(call, i);
+    for (i32 i = 0; i < call.slots.size; ++i)
+        if (is_output_array(call.slots[i]) && call.arguments[i].array != nullptr)
+            if (const kiln_status status = check_output(call, i))
+                return status;
+    return KILN_OK;
+}
+
+} // namespace kiln::rt

@@ -1,0 +1,48 @@
+// The defaults that the environment gives every call.
+#pragma once
+
+#include "kiln/core/context.h"
+
+namespace kiln::rt {
+
+inline constexpr i32 max_threads = 1024;
+
+struct Settings {
+    kiln_isa cpu = KILN_ISA_DEFAULT;
+    kiln_dispatch dispatch = KILN_DISPATCH_ON;
+    kiln_isa isa = KILN_ISA_V4;
+    i32 threads = 0;       // 0 leaves it to the machine
+    i64 memory_budget = 0; // likewise; negative allows none
+    bool trace = false;
+    char error[KILN_MESSAGE_SIZE] = ""; // about a variable with a bad value
+};
+
+Settings read_settings();
+
+inline const Settings& settings() {
+    static const Settings once = read_settings();
+    return once;
+}
+
+/// Fills the zeros of the call's options from the settings, and caps its instruction set.
+inline kiln_status resolve_options(Context& context, const Settings& defaults) {
+    kiln_options& options = context.options;
+    if (defaults.error[0] != '\0')
+        return context.fail(KILN_ERROR_VALUE, defaults.error);
+    if (defaults.cpu < context.kernel.baseline)
+        return context.fail(KILN_ERROR_CPU, "needs a CPU with x86-64-", context.kernel.baseline,
+                            ", and this one is older");
+    if (options.threads < 0)
+        return context.fail(KILN_ERROR_VALUE, "threads must be positive, got ", options.threads);
+    if (options.dispatch == KILN_DISPATCH_DEFAULT)
+        options.dispatch = defaults.dispatch;
+    if (options.threads == 0)
+        options.threads = defaults.threads;
+    if (options.memory_budget == 0)
+        options.memory_budget = defaults.memory_budget;
+    const kiln_isa cap = options.isa == KILN_ISA_DEFAULT ? defaults.isa : options.isa;
+    options.isa = cap < defaults.cpu ? cap : defaults.cpu;
+    return KILN_OK;
+}
+
+} // namespace kiln::rt

@@ -1,0 +1,97 @@
+// The definition of evaluate<>: SLEEF's result, except in the lanes where SLEEF is wrong.
+// The helpers have internal linkage, because each instruction set compiles its own copy.
+#pragma once
+
+#include "kiln/math/mend.h"
+#include "kiln/math/sleef.h"
+
+namespace kiln::rt {
+
+template <class T>
+static constexpr T for_type(f32 if_f32, f64 if_f64) {
+    return static_cast<T>(sizeof(T) == sizeof(f32) ? if_f32 : if_f64);
+}
+
+template <class V>
+[[gnu::always_inline]] static inline V magnitude(V x) {
+    return x < 0 ? -x : x;
+}
+
+/// The lanes that mend() must compute: a bool, or a mask. It depends on each lane alone, so every
+/// width gives the same bits.
+template <Math F, class T, class V>
+[[gnu::always_inline]] static inline auto needs_mending(V x, V y, V result) {
+    constexpr T infinity = __builtin_inf();
+    if constexpr (F == Math::exp && sizeof(T) == sizeof(f64))
+        return (x > 709.78) & (x < 709.79);
+    else if constexpr (F == Math::sinh || F == Math::cosh)
+        return (magnitude(x) > for_type<T>(88, 709)) & (magnitude(x) < for_type<T>(90, 711));
+    else if constexpr (F == Math::log1p)
+        return (x > for_type<T>(1e37F, 1e306)) & (x < infinity);
+    else if constexpr (F == Math::pow)
+        return magnitude(result) == infinity;
+    else if constexpr (F == Math::fmod)
+        return magnitude(x) > magnitude(y) * for_type<T>(0x1p100F, 0x1p900);
+    else
+        return nullptr;
+}
+
+template <class Mask>
+[[gnu::always_inline]] static inline bool any(Mask mask) {
+    if constexpr (sizeof(Mask) < 16)
+        return mask;
+#if defined(__aarch64__)
+    else
+        return vmaxvq_u32(reinterpret_cast<uint32x4_t>(mask)) != 0;
+#else
+    else if constexpr (sizeof(Mask) == 16)
+        return _mm_movemask_epi8(reinterpret_cast<__m128i>(mask)) != 0;
+    else if constexpr (sizeof(Mask) == 32)
+        return _mm256_movemask_epi8(reinterpret_cast<__m256i>(mask)) != 0;
+    else
+        return _mm512_movepi32_mask(reinterpret_cast<__m512i>(mask)) != 0;
+#endif
+}
+
+template <Math F, class T, class V>
+[[gnu::cold, gnu::noinline]] static V mend_lanes(V x, V y, V result) {
+    if constexpr (sizeof(V) == sizeof(T)) {
+        return mend(F, x, y);
+    } else {
+        for (unsigned lane = 0; lane < sizeof(V) / sizeof(T); ++lane)
+            if (needs_mending<F, T, T>(x[lane], y[lane], result[lane]))
+                result[lane] = mend(F, x[lane], y[lane]);
+        return result;
+    }
+}
+
+template <Math F, Accuracy A, class T, int Lanes>
+void evaluate(T* result, const T* x, const T* y, int vectors) {
+    using V = Vector<T, Lanes>;
+    constexpr bool is_binary = F >= Math::pow;
+    for (i64 first = 0; first < i64{vectors} * Lanes; first += Lanes) {
+        V a = {};
+        V b = {};
+        __builtin_memcpy(&a, x + first, sizeof a);
+        if constexpr (is_binary)
+            __builtin_memcpy(&b, y + first, sizeof b);
+        V value = sleef<F, A>(a, b);
+        if constexpr (!__is_same(decltype(needs_mending<F, T>(a, b, value)), decltype(nullptr)))
+            if (any(needs_mending<F, T>(a, b, value))) [[unlikely]]
+                value = mend_lanes<F, T>(a, b, value);
+        __builtin_memcpy(result + first, &value, sizeof value);
+    }
+}
+
+} // namespace kiln::rt
+
+#define KILN_INSTANTIATE(name, T, lanes)                                                           \
+    template void evaluate<Math::name, Accuracy::Exact, T, lanes>(T*, const T*, const T*, int);    \
+    template void evaluate<Math::name, Accuracy::Fast, T, lanes>(T*, const T*, const T*, int);
+
+#define KILN_INSTANTIATE_SCALAR(name) KILN_INSTANTIATE(name, f32, 1) KILN_INSTANTIATE(name, f64, 1)
+#define KILN_INSTANTIATE_16(name) KILN_INSTANTIATE(name, f32, 4) KILN_INSTANTIATE(name, f64, 2)
+#define KILN_INSTANTIATE_32(name) KILN_INSTANTIATE(name, f32, 8) KILN_INSTANTIATE(name, f64, 4)
+#define KILN_INSTANTIATE_64(name) KILN_INSTANTIATE(name, f32, 16) KILN_INSTANTIATE(name, f64, 8)
+
+#define KILN_ALL_MATH(X) KILN_UNARY_MATH(X) KILN_BINARY_MATH(X)
