@@ -1,0 +1,89 @@
+// `kiln build`: writes a module in one of its forms, and its header and depfile.
+#include "codegen/header.h"
+#include "codegen/manifest.h"
+#include "driver/commands/commands.h"
+#include "driver/commands/common.h"
+#include "driver/files.h"
+#include "driver/toolchain/clang.h"
+#include "driver/toolchain/link.h"
+#include "driver/toolchain/target.h"
+
+#include <filesystem>
+
+namespace kiln::driver {
+namespace {
+
+codegen::MainFunction main_function(const BuildCommand& command) {
+    if (command.emit == Emit::Exe)
+        return codegen::MainFunction::Strong;
+    if (command.no_main || command.emit == Emit::Static || command.emit == Emit::Shared)
+        return codegen::MainFunction::None;
+    return codegen::MainFunction::Weak;
+}
+
+std::string generate(const BuildCommand& command, const Compilation& compilation) {
+    const ir::ModuleInterface& module = compilation.interface();
+    CodeOptions code;
+    code.isas = select_isas(command.isas, command.source.target);
+    if (find_program(module))
+        code.main = main_function(command);
+    else if (command.emit == Emit::Exe)
+        usage_error(command.file + " has no top-level statements to make an executable of");
+
+    const auto compile = [&](Artifact artifact) {
+        return compile_cpp(compilation.cpp(code), module.name + ".cpp", artifact,
+                           command.source.target);
+    };
+    switch (command.emit) {
+    case Emit::Cpp: return compilation.cpp(code);
+    case Emit::Llvm: return compile(Artifact::LlvmIr);
+    case Emit::Asm: return compile(Artifact::Assembly);
+    case Emit::Obj: return compile(Artifact::Object);
+    case Emit::Static: return make_archive(compile(Artifact::Object), module.name + ".o");
+    case Emit::Shared: return link_shared_library(compile(Artifact::Object));
+    case Emit::Exe: return link_executable(compile(Artifact::Object));
+    case Emit::Header: return codegen::print_header(module);
+    case Emit::Manifest: break;
+    }
+    return codegen::print_manifest(module);
+}
+
+/// Empty if none is wanted.
+std::string depfile_path(const BuildCommand& command) {
+    if (!command.depfile.empty() || !command.write_depfile)
+        return command.depfile;
+    if (is_stream(command.output))
+        usage_error("-MD needs -MF DEPFILE when the output is no file");
+    return std::filesystem::path(command.output).replace_extension(".d");
+}
+
+} // namespace
+
+void execute(const BuildCommand& command) {
+    const bool links = command.emit == Emit::Shared || command.emit == Emit::Exe;
+    if (!is_host(command.source.target) && links)
+        usage_error("cannot link for " + command.source.target +
+                    " with this machine's runtime; use --emit=obj or --emit=static");
+    const Compilation compilation(command.file, command.source);
+    require_no_errors(compilation);
+
+    std::vector<std::string> targets = {command.output};
+    if (!command.header.empty())
+        targets.push_back(command.header);
+    const std::string depfile = depfile_path(command);
+    std::vector<std::string> written = targets;
+    if (!depfile.empty())
+        written.push_back(depfile);
+    check_outputs(written, compilation.dependencies());
+
+    // The depfile comes first, so that an interrupted build leaves no output without its rules.
+    Outputs outputs;
+    if (!depfile.empty())
+        outputs.add(depfile, {depfile_text(targets, compilation.dependencies())});
+    outputs.add(command.output, {generate(command, compilation)}, links);
+    if (!command.header.empty())
+        outputs.add(command.header, {codegen::print_header(compilation.interface())});
+    outputs.commit();
+}
+
+} // namespace kiln::driver

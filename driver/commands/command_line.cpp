@@ -1,0 +1,214 @@
+#include "driver/commands/command_line.h"
+
+#include "driver/commands/commands.h"
+#include "driver/toolchain/target.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace kiln::driver {
+namespace {
+
+constexpr const char* overview = R"(
+Examples:
+  kiln run hello.k
+  kiln run arrays.k --kernel normalize x=[3,4]
+  kiln build arrays.k --emit=obj -o arrays.o --header arrays.h
+  kiln explain arrays.k
+
+Environment:
+  KILN_DISPATCH        on, off (always the reference path) or verify (run both and compare)
+  KILN_THREADS         the most threads to use
+  KILN_ISA             v3 or v4: the best instruction set to use
+  KILN_MEMORY_BUDGET   bytes for optional copies
+  KILN_TRACE=1         log the path of each call, and why
+
+Exit status: 0 success, 1 an error in the source or a failed test, 2 wrong usage,
+3 the kernel failed, 70 a bug in Kiln.)";
+
+constexpr const char* run_details = R"(
+A VALUE is JSON, or the path of a .npy or .json file. Records are a structured array,
+a list of objects or an object of columns. The results, and the final values of `mut`
+arguments, go to standard output as one JSON object. Input files are never changed.
+
+Examples:
+  kiln run arrays.k --kernel normalize x=big.npy -o out
+  kiln run particles.k --kernel drift 'pts=[{"x":0,"mass":1}]' dx=0.5 steps=10)";
+
+constexpr const char* build_details = R"(
+Examples:
+  kiln build particles.k --emit=obj -o particles.o --header particles.h -MD
+  c++ -std=c++20 -O2 $(kiln config --cflags) app.cpp particles.o $(kiln config --libs))";
+
+constexpr const char* test_details = R"(
+X.expected holds what X.k prints. A file named fail_*.k must fail, and its X.expected holds
+the errors too. A file with neither statements nor an X.expected is only checked.
+X.explain.expected, X.cpp.expected, X.h.expected and X.manifest.expected are compared
+where they exist; to start one, create it empty and use --update.)";
+
+/// The command is executed once the whole command line has been accepted.
+template <class Command>
+std::pair<CLI::App&, Command&> add_command(CLI::App& app, const char* name, const char* summary) {
+    const auto command = std::make_shared<Command>();
+    CLI::App& parser = *app.add_subcommand(name, summary);
+    parser.callback([command] { execute(*command); });
+    return {parser, *command};
+}
+
+void add_file(CLI::App& parser, std::string& file) {
+    parser.add_option("FILE", file, "A .k file")->required()->type_name("");
+}
+
+void add_import_options(CLI::App& parser, SourceOptions& source) {
+    parser.add_option("-I", source.include_dirs, "Also look for imports in this folder")
+        ->type_name("DIR")
+        ->allow_extra_args(false);
+    parser.add_option("-D", source.defines, "Define a macro for imported headers")
+        ->type_name("NAME[=VALUE]")
+        ->allow_extra_args(false);
+}
+
+void add_source_options(CLI::App& parser, SourceOptions& source) {
+    add_import_options(parser, source);
+    parser.add_option("--target", source.target, "x86_64-linux-gnu or aarch64-linux-gnu")
+        ->type_name("TRIPLE")
+        ->each(resolve_target);
+}
+
+void add_isa(CLI::App& parser, std::string& isa) {
+    parser.add_option("--isa", isa, "v3, v4 or neon; by default this CPU's")->type_name("NAME");
+}
+
+void add_run(CLI::App& app) {
+    const auto [parser, run] =
+        add_command<RunCommand>(app, "run", "Run a file's statements, or one of its kernels");
+    add_file(parser, run.file);
+    parser.add_option("--kernel", run.kernel, "Call this kernel")->type_name("NAME");
+    parser.add_option("ARG=VALUE", run.arguments, "The kernel's arguments")->type_name("");
+    parser.add_option("-o,--output", run.output_folder, "Write results to DIR/NAME.npy")
+        ->type_name("DIR");
+    add_import_options(parser, run.source);
+    parser.footer(run_details);
+}
+
+void add_emit(CLI::App& parser, Emit& emit) {
+    // In the order of Emit.
+    const std::vector<std::string> names = {"cpp",    "llvm", "asm",    "obj",     "static",
+                                            "shared", "exe",  "header", "manifest"};
+    const auto set = [&emit, names](const std::string& name) {
+        emit = static_cast<Emit>(std::ranges::find(names, name) - names.begin());
+    };
+    parser.add_option_function<std::string>("--emit", set, "What to write; by default obj")
+        ->type_name("KIND")
+        ->check(CLI::IsMember(names));
+}
+
+void add_build(CLI::App& app) {
+    const auto [parser, build] =
+        add_command<BuildCommand>(app, "build", "Compile a file ahead of time");
+    add_file(parser, build.file);
+    add_emit(parser, build.emit);
+    parser.add_option("-o,--output", build.output, "Where to write it; - is standard output")
+        ->type_name("OUT")
+        ->required();
+    parser.add_option("--header", build.header, "Also write the C and C++ header")->type_name("H");
+    parser.add_flag("--MD", build.write_depfile, "Or -MD: also write OUT's depfile, ending in .d");
+    parser.add_option("--MF", build.depfile, "Or -MF: write the depfile here")
+        ->type_name("DEPFILE");
+    parser.add_option("--isa", build.isas, "Some of v3,v4 or neon; by default all of the target's")
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    parser.add_flag("--no-main", build.no_main, "Give top-level statements no weak `main`");
+    add_source_options(parser, build.source);
+    parser.footer(build_details);
+}
+
+void add_check(CLI::App& app) {
+    const auto [parser, check] =
+        add_command<CheckCommand>(app, "check", "Report the errors in files");
+    parser.add_option("FILE", check.files, "The .k files")->required()->type_name("");
+    parser.add_flag("--json", check.json, "Print a JSON list of errors on standard output");
+    add_source_options(parser, check.source);
+}
+
+void add_explain(CLI::App& app) {
+    const auto [parser, explain] = add_command<ExplainCommand>(
+        app, "explain", "Say what was fused, vectorised and threaded, and why not");
+    add_file(parser, explain.file);
+    parser.add_flag("--json", explain.json, "Print JSON");
+    add_isa(parser, explain.isa);
+    add_source_options(parser, explain.source);
+}
+
+void add_dump(CLI::App& app) {
+    const auto [parser, dump] = add_command<DumpCommand>(app, "dump", "Print the AST or the IR");
+    add_file(parser, dump.file);
+    parser.add_option("--after", dump.after, "The last stage to run; by default parse, the AST")
+        ->type_name("PASS")
+        ->check(CLI::IsMember(Compilation::dump_stages()));
+    add_isa(parser, dump.isa);
+    add_source_options(parser, dump.source);
+}
+
+void add_test(CLI::App& app) {
+    const auto [parser, test] = add_command<TestCommand>(
+        app, "test", "Run each X.k in verify mode, and compare with X.expected");
+    parser.add_option("PATH", test.paths, "Files, or folders to search")->required()->type_name("");
+    parser.add_flag("--update", test.update, "Rewrite the expected files");
+    add_import_options(parser, test.source);
+    parser.footer(test_details);
+}
+
+void add_config(CLI::App& app) {
+    const auto [parser, config] =
+        add_command<ConfigCommand>(app, "config", "Print what a build system needs to use Kiln");
+    parser.add_flag("--cflags", config.cflags, "Flags to compile generated code and its users");
+    parser.add_flag("--libs", config.libs, "Flags to link built kernels");
+    parser.add_flag("--makefile", config.makefile, "The rules to include in a Makefile");
+    parser.add_flag("--cmakedir", config.cmakedir, "The Kiln_DIR for find_package(Kiln)");
+    parser.require_option(1, 0);
+}
+
+/// CLI11 takes the arguments in reverse, and would read a C compiler's -MD as -M and -D.
+std::vector<std::string> prepare_arguments(int argc, const char* const* argv) {
+    std::vector<std::string> arguments;
+    for (int i = argc - 1; i > 0; --i) {
+        const std::string argument = argv[i];
+        if (argument == "-MD" || argument == "-MF")
+            arguments.push_back("-" + argument);
+        else
+            arguments.push_back(argument.starts_with("-MF") ? "--MF=" + argument.substr(3)
+                                                            : argument);
+    }
+    return arguments;
+}
+
+} // namespace
+
+void execute_command_line(int argc, const char* const* argv) {
+    CLI::App app("Kiln compiles small, pure numeric kernels to fused, vectorised, threaded code.",
+                 "kiln");
+    app.set_version_flag("--version", "kiln " KILN_VERSION);
+    app.require_subcommand(0, 1);
+    for (const auto add :
+         {add_run, add_build, add_check, add_explain, add_dump, add_test, add_config})
+        add(app);
+    app.footer(overview);
+
+    try {
+        app.parse(prepare_arguments(argc, argv));
+    } catch (const CLI::Success& request) {
+        app.exit(request);
+        return;
+    } catch (const CLI::ParseError& error) {
+        const auto commands = app.get_subcommands();
+        const std::string name = commands.empty() ? "" : commands.front()->get_name() + " ";
+        usage_error(std::string(error.what()) + "\nhint: see `kiln " + name + "--help`");
+    }
+    if (app.get_subcommands().empty())
+        usage_error("no command was given\n\n" + app.help());
+}
+
+} // namespace kiln::driver

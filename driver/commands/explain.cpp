@@ -1,0 +1,15 @@
+// `kiln explain`: says what became of each loop.
+#include "driver/commands/commands.h"
+#include "driver/commands/common.h"
+#include "driver/files.h"
+
+namespace kiln::driver {
+
+void execute(const ExplainCommand& command) {
+    const ir::Isa isa = described_isa(command.isa, command.source.target);
+    const Compilation compilation(command.file, command.source);
+    require_no_errors(compilation);
+    print(command.json ? compilation.explain_json(isa) : compilation.explain_text(isa));
+}
+
+} // namespace kiln::driver

@@ -1,0 +1,37 @@
+#include "driver/toolchain/jit.h"
+
+#include "driver/toolchain/clang.h"
+
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+
+#include <stdexcept>
+
+namespace kiln::driver {
+namespace {
+
+void check(llvm::Error error) {
+    if (error)
+        throw std::logic_error("the generated code does not load: " + toString(std::move(error)));
+}
+
+template <class T>
+T checked(llvm::Expected<T> value) {
+    check(value.takeError());
+    return std::move(*value);
+}
+
+} // namespace
+
+LoadedModule::LoadedModule(const std::string& cpp_source) {
+    const std::string object = compile_cpp(cpp_source, "module.cpp", Artifact::Object);
+    // Generated code has no static constructors, and the default platform would compile helpers
+    // to run them.
+    jit_ = checked(
+        llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
+    check(jit_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+    module_ = checked(jit_->lookup("kiln_get_module")).toPtr<const kiln_module*()>()();
+}
+
+LoadedModule::~LoadedModule() = default;
+
+} // namespace kiln::driver

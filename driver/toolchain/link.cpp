@@ -1,0 +1,68 @@
+#include "driver/toolchain/link.h"
+
+#include "driver/failure.h"
+#include "driver/files.h"
+#include "driver/toolchain/installation.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Object/ArchiveWriter.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Program.h>
+
+namespace kiln::driver {
+namespace {
+
+std::string find_compiler_driver() {
+    for (const char* name : {"c++", "g++", "clang++-19", "clang++"})
+        if (const auto path = llvm::sys::findProgramByName(name))
+            return *path;
+    usage_error("linking needs a C++ compiler, and PATH has none of c++, g++ and clang++");
+}
+
+std::string link(const std::string& object, const std::vector<std::string>& flags) {
+    llvm::SmallString<128> folder;
+    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("kiln", folder))
+        usage_error("cannot make a temporary folder: " + error.message());
+    const auto cleanup =
+        llvm::make_scope_exit([&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
+    const std::string input = (folder + "/module.o").str();
+    const std::string output = (folder + "/module").str();
+    Outputs files;
+    files.add(input, {object});
+    files.commit();
+
+    const std::string driver = find_compiler_driver();
+    const std::vector<std::string> libraries = runtime_link_flags();
+    std::vector<llvm::StringRef> command = {
+        driver, "-o", output, input, "-Wl,--as-needed", "-Wl,--gc-sections"};
+    llvm::append_range(command, flags);
+    llvm::append_range(command, libraries);
+    if (llvm::sys::ExecuteAndWait(driver, command) != 0)
+        usage_error("linking failed: " + llvm::join(command, " "));
+    return read_file(output)->getMemBufferRef().getBuffer().str();
+}
+
+} // namespace
+
+std::string make_archive(const std::string& object, const std::string& member_name) {
+    const llvm::NewArchiveMember member(llvm::MemoryBufferRef(object, member_name));
+    std::string archive;
+    llvm::raw_string_ostream stream(archive);
+    llvm::cantFail(llvm::writeArchiveToStream(stream, member, llvm::SymtabWritingMode::NormalSymtab,
+                                              llvm::object::Archive::K_GNU, /*Deterministic=*/true,
+                                              /*Thin=*/false));
+    return archive;
+}
+
+std::string link_shared_library(const std::string& object) {
+    // Unloading would take away code that the idle threads of OpenMP are still running.
+    return link(object, {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,nodelete", "-Xlinker",
+                         "--version-script=" + installed_path("share/kiln/exports.map")});
+}
+
+std::string link_executable(const std::string& object) {
+    return link(object, {});
+}
+
+} // namespace kiln::driver
