@@ -3,6 +3,7 @@ project(Kiln VERSION 0.1.0 LANGUAGES C CXX
     DESCRIPTION "An ahead-of-time compiler for small, pure numeric kernels")
 
 option(KILN_WARNINGS_AS_ERRORS "Fail the build of Kiln on a warning" OFF)
+option(KILN_BUILD_COMPILER "Build `kiln`; OFF leaves the runtime, which needs no LLVM" ON)
 option(KILN_BUILD_TESTS "Build Kiln's tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add Kiln's install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -17,13 +18,16 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${KILN_WARNINGS_AS_ERRORS})
 add_compile_options(-Wall -Wextra)
 
-include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
+add_subdirectory(runtime)
+include(cmake/Packaging.cmake)
+if(NOT KILN_BUILD_COMPILER)
+    return()
+endif()
 
-foreach(folder IN ITEMS runtime ir frontend passes codegen driver)
-    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-        add_subdirectory(${folder})
-    endif()
+include(cmake/Dependencies.cmake)
+foreach(folder IN ITEMS ir frontend passes codegen driver)
+    add_subdirectory(${folder})
 endforeach()
 
 if(KILN_BUILD_TESTS)

@@ -3,7 +3,18 @@ find_package(doctest REQUIRED)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(kiln_unit_tests ${unit_sources})
 target_link_libraries(kiln_unit_tests PRIVATE
-    kiln_driver $<TARGET_NAME_IF_EXISTS:kiln_runtime> doctest::doctest nlohmann_json::nlohmann_json)
+    kiln_driver doctest::doctest nlohmann_json::nlohmann_json)
 # Assertions expand to a great deal of code, which is not worth optimising.
 target_compile_options(kiln_unit_tests PRIVATE -O0)
 add_test(NAME unit COMMAND kiln_unit_tests)
+
+add_test(NAME golden COMMAND kiln_command test tests/golden WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME examples COMMAND kiln_command test examples WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# Looked for when the tests run, so that the environment may be made after configuring.
+set(KILN_TEST_PYTHON ${PROJECT_BINARY_DIR}/venv/bin/python CACHE FILEPATH
+    "A Python with tests/requirements.txt; without it the Python tests are left out")
+file(GLOB python_tests CONFIGURE_DEPENDS test_*.py)
+configure_file(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake.in python_tests.cmake @ONLY)
+set_property(DIRECTORY APPEND PROPERTY
+    TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/python_tests.cmake)

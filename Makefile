@@ -1,0 +1,52 @@
+# Short ways to build, try and test Kiln. Each installs what is missing first, and says what.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+KILN := $(BUILD)/bin/kiln
+
+.PHONY: build test demo lint bench clean compiler packages
+
+# Brings the virtual environment $(@D) up to the requirements in $<.
+define install_requirements
+	@echo "Installing $< into $(@D)"
+	@python3 -m venv $(@D)
+	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+endef
+
+build: compiler $(BUILD)/venv/installed
+
+test: build
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+demo: compiler
+	$(KILN) run examples/demo.k
+	$(KILN) explain examples/demo.k
+
+lint: $(BUILD)/lint/venv/installed
+	@scripts/setup clang-format-19 clang-tidy-19 git
+	scripts/lint $(BUILD)/lint $(JOBS)
+
+bench: build $(BUILD)/bench-venv/installed
+	KILN_BIN=$(abspath $(KILN)) $(BUILD)/bench-venv/bin/python benchmarks/run.py $(FILTER)
+
+clean:
+	rm -rf $(BUILD)
+
+compiler: $(BUILD)/build.ninja
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+packages:
+	@scripts/setup
+
+$(BUILD)/build.ninja: | packages
+	cmake -S . -B $(BUILD) -G Ninja -DKILN_WARNINGS_AS_ERRORS=ON $(CMAKE_FLAGS)
+
+$(BUILD)/venv/installed: tests/requirements.txt | packages
+	$(install_requirements)
+
+$(BUILD)/lint/venv/installed: scripts/lint-requirements.txt | packages
+	$(install_requirements)
+
+$(BUILD)/bench-venv/installed: benchmarks/requirements.txt | packages
+	$(install_requirements)

@@ -1,0 +1,77 @@
+# kiln_add_library(<name> [STATIC | SHARED] <file.k>... [ISA <name>...] [TARGET <triple>])
+#
+# Builds kernels into a library. A target that links it can include <file>.h.
+# Imported headers see the library's include directories and compile definitions.
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.20...3.25)
+
+function(kiln_add_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED" "TARGET" "ISA")
+    if(NOT arg_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "kiln_add_library(${name}) needs at least one .k file")
+    endif()
+    if(arg_SHARED)
+        add_library(${name} SHARED)
+    elseif(arg_STATIC)
+        add_library(${name} STATIC)
+    else()
+        add_library(${name})
+    endif()
+
+    # The user's `main` may itself come from a library, where a weak one here would win.
+    set(flags --emit=obj --no-main)
+    foreach(isa IN LISTS arg_ISA)
+        list(APPEND flags --isa=${isa})
+    endforeach()
+    if(arg_TARGET)
+        list(APPEND flags --target=${arg_TARGET})
+    elseif(CMAKE_CROSSCOMPILING)
+        list(APPEND flags --target=${CMAKE_SYSTEM_PROCESSOR}-linux-gnu)
+    endif()
+    set(includes "$<FILTER:$<TARGET_PROPERTY:${name},INCLUDE_DIRECTORIES>,INCLUDE,.>")
+    set(defines "$<FILTER:$<TARGET_PROPERTY:${name},COMPILE_DEFINITIONS>,INCLUDE,.>")
+
+    set(folder "${CMAKE_CURRENT_BINARY_DIR}/${name}.kiln")
+    file(MAKE_DIRECTORY "${folder}")
+    set(stems "")
+    set(source_folders "")
+    foreach(source IN LISTS arg_UNPARSED_ARGUMENTS)
+        cmake_path(ABSOLUTE_PATH source NORMALIZE)
+        cmake_path(GET source STEM LAST_ONLY stem)
+        cmake_path(GET source PARENT_PATH source_folder)
+        if(stem IN_LIST stems)
+            message(FATAL_ERROR "kiln_add_library(${name}) has two files named ${stem}.k")
+        endif()
+        list(APPEND stems "${stem}")
+        list(APPEND source_folders "${source_folder}")
+
+        set(out "${folder}/${stem}")
+        add_custom_command(
+            OUTPUT "${out}.o" "${out}.h"
+            COMMAND Kiln::kiln build "${source}" ${flags}
+                -o "${out}.o" --header "${out}.h" -MF "${out}.d"
+                "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
+                "$<$<BOOL:${defines}>:-D$<JOIN:${defines},;-D>>"
+            DEPENDS "${source}" Kiln::kiln
+            DEPFILE "${out}.d"
+            COMMENT "Building Kiln module ${stem}"
+            COMMAND_EXPAND_LISTS VERBATIM)
+        target_sources(${name} PRIVATE "${out}.o" "${out}.h")
+    endforeach()
+
+    # A generated header includes the headers that its source imports.
+    foreach(include_folder IN ITEMS "${folder}" LISTS source_folders)
+        target_include_directories(${name} PUBLIC "$<BUILD_INTERFACE:${include_folder}>")
+    endforeach()
+    target_link_libraries(${name} PUBLIC Kiln::runtime)
+    get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+    if(CXX IN_LIST languages)
+        set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+        target_compile_features(${name} INTERFACE cxx_std_20)
+    else()
+        set_target_properties(${name} PROPERTIES LINKER_LANGUAGE C)
+    endif()
+endfunction()
+
+cmake_policy(POP)
