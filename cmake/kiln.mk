@@ -12,12 +12,8 @@ KILN_CFLAGS := $(shell $(KILN) config --cflags)
 KILN_LIBS := $(shell $(KILN) config --libs)
 KILN_DEPFILES ?= $(shell find . -name '*.k.d' 2>/dev/null | sed 's/[ \#]/\\&/g')
 
-# Joins `-I dir`, `-isystem dir` and `-D name` into one word each, and drops the other flags.
-kiln_import_flags = $(filter -I% -D%,$(subst $() -D , -D,$(subst $() -I , -I,$(subst \
-    $() -isystem, -I,$(subst $() -iquote, -I,$() $(strip $(CPPFLAGS)))))))
-
 %.o %.h: %.k
-	$(KILN) build '$<' --emit=obj -o '$*.o' --header '$*.h' -MF '$*.k.d' $(kiln_import_flags) $(KILNFLAGS)
+	$(KILN) build '$<' --emit=obj -o '$*.o' --header '$*.h' -MF '$*.k.d' $(KILNFLAGS) --cppflags $(CPPFLAGS)
 
 # The first rule of a depfile must not become the goal.
 kiln_default_goal := $(.DEFAULT_GOAL)

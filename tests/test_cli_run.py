@@ -189,7 +189,7 @@ def test_a_result_never_replaces_an_input(call, tmp_path):
         (GRID, lambda b: b[:6] + b"\4" + b[7:], "format version 4"),
         (GRID, lambda b: b.replace(b"'shape'", b"'shaqe'"), "has no 'shape'"),
         (GRID, lambda b: b.replace(b"(2, 3,", b"(2,-3,"), "damaged"),
-        (GRID, lambda b: b.replace(b"4), }" + b" " * 18, b"9" * 18 + b"4), }"), "too large"),
+        (GRID, lambda b: b.replace(b"4), }" + b" " * 17, b"9" * 17 + b"4), }"), "too large"),
         (np.array([1, "a"], object), bytes, "pickled Python objects"),
         (np.array([1j]), bytes, "has the dtype '<c16'"),
         (np.zeros((1,) * 9), bytes, "more than 8 axes"),

@@ -10,10 +10,10 @@
 namespace kiln::driver {
 namespace {
 
-constexpr const char* overview = R"(
-Examples:
+constexpr const char* overview =
+    R"(Examples:
   kiln run hello.k
-  kiln run arrays.k --kernel normalize x=[3,4]
+  kiln run arrays.k --kernel normalize 'x=[3,4]'
   kiln build arrays.k --emit=obj -o arrays.o --header arrays.h
   kiln explain arrays.k
 
@@ -27,8 +27,8 @@ Environment:
 Exit status: 0 success, 1 an error in the source or a failed test, 2 wrong usage,
 3 the kernel failed, 70 a bug in Kiln.)";
 
-constexpr const char* run_details = R"(
-A VALUE is JSON, or the path of a .npy or .json file. Records are a structured array,
+constexpr const char* run_details =
+    R"(A VALUE is JSON, or the path of a .npy or .json file. Records are a structured array,
 a list of objects or an object of columns. The results, and the final values of `mut`
 arguments, go to standard output as one JSON object. Input files are never changed.
 
@@ -36,13 +36,13 @@ Examples:
   kiln run arrays.k --kernel normalize x=big.npy -o out
   kiln run particles.k --kernel drift 'pts=[{"x":0,"mass":1}]' dx=0.5 steps=10)";
 
-constexpr const char* build_details = R"(
-Examples:
+constexpr const char* build_details =
+    R"(Examples:
   kiln build particles.k --emit=obj -o particles.o --header particles.h -MD
   c++ -std=c++20 -O2 $(kiln config --cflags) app.cpp particles.o $(kiln config --libs))";
 
-constexpr const char* test_details = R"(
-X.expected holds what X.k prints. A file named fail_*.k must fail, and its X.expected holds
+constexpr const char* test_details =
+    R"(X.expected holds what X.k prints. A file named fail_*.k must fail, and its X.expected holds
 the errors too. A file with neither statements nor an X.expected is only checked.
 X.explain.expected, X.cpp.expected, X.h.expected and X.manifest.expected are compared
 where they exist; to start one, create it empty and use --update.)";
@@ -122,6 +122,7 @@ void add_build(CLI::App& app) {
         ->allow_extra_args(false);
     parser.add_flag("--no-main", build.no_main, "Give top-level statements no weak `main`");
     add_source_options(parser, build.source);
+    parser.add_flag("--cppflags")->description("Last: take -I and -D from a C compiler's flags");
     parser.footer(build_details);
 }
 
@@ -171,17 +172,35 @@ void add_config(CLI::App& app) {
     parser.require_option(1, 0);
 }
 
-/// CLI11 takes the arguments in reverse, and would read a C compiler's -MD as -M and -D.
-std::vector<std::string> prepare_arguments(int argc, const char* const* argv) {
-    std::vector<std::string> arguments;
-    for (int i = argc - 1; i > 0; --i) {
-        const std::string argument = argv[i];
-        if (argument == "-MD" || argument == "-MF")
-            arguments.push_back("-" + argument);
-        else
-            arguments.push_back(argument.starts_with("-MF") ? "--MF=" + argument.substr(3)
-                                                            : argument);
+/// Keeps the include folders and macros among a C compiler's flags, as -I and -D.
+void append_import_flags(std::vector<std::string>& arguments, llvm::ArrayRef<const char*> flags) {
+    for (std::size_t i = 0; i < flags.size(); ++i) {
+        llvm::StringRef value = flags[i];
+        const bool is_macro = value.consume_front("-D");
+        if (!is_macro && !value.consume_front("-I") && !value.consume_front("-isystem") &&
+            !value.consume_front("-iquote"))
+            continue;
+        if (value.empty() && i + 1 < flags.size())
+            value = flags[++i];
+        arguments.insert(arguments.end(), {is_macro ? "-D" : "-I", value.str()});
     }
+}
+
+/// Respells what comes from C compilers; CLI11 would read -MD as -M and -D.
+std::vector<std::string> prepare_arguments(llvm::ArrayRef<const char*> words) {
+    std::vector<std::string> arguments;
+    for (std::size_t i = 1; i < words.size(); ++i) {
+        const std::string word = words[i];
+        if (word == "--cppflags") {
+            append_import_flags(arguments, words.drop_front(i + 1));
+            break;
+        }
+        if (word == "-MD" || word == "-MF")
+            arguments.push_back("-" + word);
+        else
+            arguments.push_back(word.starts_with("-MF") ? "--MF=" + word.substr(3) : word);
+    }
+    std::ranges::reverse(arguments); // CLI11 takes them from the back
     return arguments;
 }
 
@@ -198,7 +217,7 @@ void execute_command_line(int argc, const char* const* argv) {
     app.footer(overview);
 
     try {
-        app.parse(prepare_arguments(argc, argv));
+        app.parse(prepare_arguments({argv, argv + argc}));
     } catch (const CLI::Success& request) {
         app.exit(request);
         return;
