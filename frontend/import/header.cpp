@@ -94,8 +94,9 @@ private:
 std::vector<std::string> command_line(const std::string& path, const HeaderOptions& options,
                                       bool as_c) {
     // The driver finds the standard library from where Clang is installed; it is not run.
-    std::vector<std::string> words = {KILN_CLANG_RESOURCE_DIR "/../../../bin/clang",
-                                      "-resource-dir=" KILN_CLANG_RESOURCE_DIR,
+    const std::string resources = KILN_CLANG_RESOURCE_DIR;
+    std::vector<std::string> words = {resources + "/../../../bin/clang",
+                                      "-resource-dir=" + resources,
                                       "-fsyntax-only",
                                       "-w",
                                       "-ferror-limit=0",

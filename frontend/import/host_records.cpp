@@ -93,7 +93,7 @@ std::size_t axis_count(const ir::Member& member) {
 
 /// Drops the members that a name alone would not reach in C++, and those that are too large.
 std::vector<ir::Member> usable(std::vector<ir::Member> members) {
-    std::ranges::stable_sort(members, {}, &ir::Member::offset);
+    std::ranges::sort(members, {}, &ir::Member::offset);
     std::vector<ir::Member> kept;
     std::int64_t scalars = 0;
     for (const ir::Member& member : members) {
