@@ -60,15 +60,38 @@ kiln_scalar to_scalar(T number, uint32_t flags = 0) {
     return scalar;
 }
 
-/// Receives a scalar result for the length of a call, and stores it if the call succeeded.
+/// An argument of a C function, as kiln_module::invoke takes it. This form is for a number.
 template <class T>
-class ScalarResult {
+class Passed {
 public:
-    explicit ScalarResult(T* destination) : destination_(destination) {}
-    ScalarResult(const ScalarResult&) = delete;
-    ScalarResult& operator=(const ScalarResult&) = delete;
+    explicit Passed(T number) : scalar_(to_scalar(number)) {}
+    kiln_scalar* get() { return &scalar_; }
 
-    ~ScalarResult() {
+private:
+    kiln_scalar scalar_;
+};
+
+/// A descriptor, or the place for a scalar result of any type.
+template <class T>
+class Passed<T*> {
+public:
+    explicit Passed(T* descriptor) : descriptor_(descriptor) {}
+    void* get() { return const_cast<void*>(static_cast<const void*>(descriptor_)); }
+
+private:
+    T* descriptor_;
+};
+
+/// The place for a number, which is stored after the call if that succeeded.
+template <class T>
+    requires(dtype_of<T> != KILN_NO_DTYPE)
+class Passed<T*> {
+public:
+    explicit Passed(T* destination) : destination_(destination) {}
+    Passed(const Passed&) = delete;
+    Passed& operator=(const Passed&) = delete;
+
+    ~Passed() {
         if (destination_ == nullptr || scalar_.dtype == KILN_NO_DTYPE)
             return;
         if constexpr (dtype_of<T> == KILN_F64)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kiln/abi/frame.h"
+#include "kiln/abi/scalars.h"
 
 #define KILN_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -97,6 +98,15 @@ kiln_status invoke(const Kernel& kernel, void* const* arguments, kiln_call* call
 /// The same for a position in a module's kernels, which may be out of range.
 kiln_status invoke(List<const Kernel*> kernels, i32 position, void* const* arguments,
                    kiln_call* call);
+
+/// The body of an exported C function, which has one argument per slot.
+template <class... Arguments>
+kiln_status pass_on(const Kernel& kernel, kiln_call* call, Arguments... arguments) {
+    return [&](Passed<Arguments>&&... passed) {
+        void* const descriptors[] = {passed.get()..., nullptr};
+        return invoke(kernel, descriptors, call);
+    }(Passed<Arguments>(arguments)...);
+}
 
 /// Runs top-level statements as a process's main function, and returns its exit status.
 int run_program(const Kernel& program);
