@@ -137,6 +137,7 @@ private:
         const std::vector results(first_result, operands_.end());
         for (const auto& [result, member] : llvm::zip(results, fresh_names(members, results)))
             names_.push_back(is_returned(result) ? member : scope.fresh(member));
+        result_ = scope.fresh("result");
         for (const std::string& name : names_)
             scope.reserve(name);
         scope.reserve(name_);
@@ -146,7 +147,6 @@ private:
             variables_.push_back(scope.fresh("T"));
         options_ = scope.fresh("options");
         call_ = scope.fresh("call");
-        result_ = scope.fresh("result");
     }
 
     bool is_returned(const Operand& operand) const {
@@ -209,10 +209,10 @@ private:
                 candidates.push_back(type);
         Strings uses;
         for (const auto& [operand, type] : llvm::zip(operands_, deduced_)) {
-            const char* use = operand.port().is_mut ? "writes" : "reads";
+            const char* use = operand.port().is_mut ? "Writes" : "Reads";
             if (operand.type_variable == variable && !operand.is_result)
                 uses.push_back(formatv("kiln::detail::{0}<{1}>",
-                                       operand.kind == Kind::Scalar ? "literal" : use, type));
+                                       operand.kind == Kind::Scalar ? "Literal" : use, type));
         }
         return "kiln::detail::OneOf<" + llvm::join(candidates, ", ") + ">::For<" +
                llvm::join(uses, ", ") + ">";

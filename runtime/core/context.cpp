@@ -27,7 +27,7 @@ void report(const Frame& frame, i64 number) {
 void* allocate(const Frame& frame, i64 count, i64 element_size) {
     i64 bytes = 0;
     const bool valid = !__builtin_mul_overflow(count, element_size, &bytes) && bytes >= 0;
-    void* data = valid ? allocate_bytes(bytes) : nullptr;
+    void* data = valid ? kiln_allocate(bytes) : nullptr;
     if (data == nullptr)
         append(*frame.context, "cannot allocate ", count, " elements of ", element_size, " bytes");
     return data;

@@ -142,8 +142,11 @@ void* map(i64 size) {
 }
 
 } // namespace
+} // namespace kiln::rt
 
-void* allocate_bytes(i64 size) {
+using namespace kiln::rt;
+
+void* kiln_allocate(int64_t size) {
     if (size >= large_size)
         return allocate_large(size);
     // Several times faster than aligned_alloc, which splits a chunk on every call.
@@ -156,10 +159,7 @@ void* allocate_bytes(i64 size) {
     return data;
 }
 
-} // namespace kiln::rt
-
 void kiln_free(void* data) {
-    using namespace kiln::rt;
     if (data == nullptr)
         return;
     if (header_of(data).mapped_size == 0)

@@ -5,6 +5,10 @@
 
 #include <memory>
 
+/// Aligned to a cache line; null on failure. It has C linkage so that, among several shared
+/// libraries, it binds to the same copy as kiln_free, and finds the buffers freed there.
+extern "C" void* kiln_allocate(int64_t size);
+
 namespace kiln::rt {
 
 inline constexpr i64 cache_line = 64;
@@ -16,9 +20,6 @@ constexpr i64 round_up(i64 size, i64 multiple) {
     return (size + multiple - 1) / multiple * multiple;
 }
 
-/// Aligned to a cache line; null on failure. Give it back with kiln_free.
-void* allocate_bytes(i64 size);
-
 struct Free {
     void operator()(void* data) const { kiln_free(data); }
 };
@@ -26,7 +27,7 @@ struct Free {
 using Buffer = std::unique_ptr<char, Free>;
 
 inline Buffer allocate_buffer(i64 size) {
-    return Buffer(static_cast<char*>(allocate_bytes(size)));
+    return Buffer(static_cast<char*>(kiln_allocate(size)));
 }
 
 } // namespace kiln::rt

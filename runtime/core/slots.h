@@ -25,7 +25,7 @@ inline kiln_status fill_slots(const Call& call, void** slots) {
             continue;
         }
         const i64 bytes = argument.count * size_of(call.dtype(i));
-        slots[i] = allocate_bytes(bytes);
+        slots[i] = kiln_allocate(bytes);
         if (slots[i] == nullptr) {
             free_results(call, slots, i);
             return call.context.fail(KILN_ERROR_MEMORY, "cannot allocate ", bytes, " bytes for ",

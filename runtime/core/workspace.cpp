@@ -97,7 +97,7 @@ kiln_status Workspace::make_copy(i32 slot) {
     const bool is_field = is_struct_field(call_, route_, slot);
     if (starts_copy(call_, route_, slot)) {
         const i64 bytes = copy_size(call_, route_, slot);
-        cell.allocation = allocate_bytes(bytes);
+        cell.allocation = kiln_allocate(bytes);
         if (cell.allocation == nullptr)
             return call_.context.fail(KILN_ERROR_MEMORY, "cannot allocate ", bytes,
                                       " bytes for a copy of ", call_.slots[slot].name);

@@ -152,29 +152,30 @@ RecordResult<Layout, Arrays> receive(Arrays& arrays) {
 }
 
 /// An argument that has a say in a type variable.
+template <kiln_dtype Dtype, rt::Use How>
 struct Given {
-    kiln_dtype dtype;
-    rt::Use use;
+    static constexpr kiln_dtype dtype = Dtype;
+    static constexpr rt::Use use = How;
 };
 
 template <class Source>
-inline constexpr Given reads = {element_dtype<Source>, rt::Use::Read};
+using Reads = Given<element_dtype<Source>, rt::Use::Read>;
 template <class Source>
-inline constexpr Given writes = {element_dtype<Source>, rt::Use::Written};
+using Writes = Given<element_dtype<Source>, rt::Use::Written>;
 template <class Number>
-inline constexpr Given literal = {rt::dtype_of<Number>, rt::Use::Literal};
+using Literal = Given<rt::dtype_of<Number>, rt::Use::Literal>;
 
-template <class T, Given... Arguments>
+template <class T, class... Arguments>
 constexpr int cost_of() {
     rt::TypeMatch match(rt::dtype_of<T>);
-    (match.add(Arguments.dtype, Arguments.use), ...);
+    (match.add(Arguments::dtype, Arguments::use), ...);
     return match.cost();
 }
 
 /// The types that a kernel lists for a variable.
 template <class First, class... Rest>
 struct OneOf {
-    template <Given... Arguments>
+    template <class... Arguments>
     static auto choose() {
         constexpr int cost = cost_of<First, Arguments...>();
         if constexpr (((cost <= cost_of<Rest, Arguments...>()) && ...)) {
@@ -187,7 +188,7 @@ struct OneOf {
     }
 
     /// The one that the guards will pick.
-    template <Given... Arguments>
+    template <class... Arguments>
     using For = decltype(choose<Arguments...>());
 };
 
