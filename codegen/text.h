@@ -34,6 +34,7 @@ public:
     void line(std::string_view text = "");
     /// Writes the line, then indents.
     void open(std::string_view text);
+    void indent() { ++depth_; }
     /// Outdents, then writes the line.
     void close(std::string_view text = "}");
     /// For a line such as `} else {`.

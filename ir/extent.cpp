@@ -10,10 +10,11 @@ namespace {
 constexpr std::size_t max_terms = 64;
 constexpr std::size_t max_degree = 16;
 
-std::string term_text(const Extent::Product& product, std::uint64_t magnitude) {
+std::string term_text(const Extent::Product& product, std::uint64_t magnitude,
+                      const std::function<std::string(const Symbol&)>& name) {
     std::string text = magnitude != 1 || product.empty() ? std::to_string(magnitude) : "";
     for (const Symbol& symbol : product)
-        text += (text.empty() ? "" : " * ") + symbol.name;
+        text += (text.empty() ? "" : " * ") + name(symbol);
     return text;
 }
 
@@ -52,6 +53,10 @@ std::optional<Symbol> Extent::symbol() const {
 }
 
 std::string Extent::str() const {
+    return str(&Symbol::name);
+}
+
+std::string Extent::str(const std::function<std::string(const Symbol&)>& name) const {
     std::vector<std::pair<Product, std::int64_t>> ordered(terms_.begin(), terms_.end());
     std::ranges::stable_partition(ordered, [](const auto& term) { return !term.first.empty(); });
     std::string text;
@@ -62,7 +67,7 @@ std::string Extent::str() const {
         else if (negative)
             text += "-";
         const auto bits = static_cast<std::uint64_t>(coefficient);
-        text += term_text(product, negative ? -bits : bits);
+        text += term_text(product, negative ? -bits : bits, name);
     }
     return text.empty() ? "0" : text;
 }

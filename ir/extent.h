@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,6 +36,7 @@ public:
 
     /// In the user's syntax, such as "n - t + 1".
     std::string str() const;
+    std::string str(const std::function<std::string(const Symbol&)>& name) const;
 
     friend Extent operator+(Extent a, const Extent& b);
     friend Extent operator-(const Extent& a, const Extent& b);

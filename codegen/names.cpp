@@ -1,0 +1,80 @@
+#include "codegen/names.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace kiln::codegen {
+namespace {
+
+/// What function bodies are spelled with, besides the operations.
+constexpr std::string_view vocabulary =
+    "frame at slot load store gather splat positions live_lanes any_lane to_mask walk walk_scalars "
+    "fail print_text print_scalar print_array infinity not_a_number lowest Frame Span Vec Bools "
+    "Order Accuracy Format Temporary Spaced Interleaved Argument Sum Product Min Max ArgMin ArgMax "
+    "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64";
+
+} // namespace
+
+NameScope scope_beside_primitives() {
+    NameScope scope;
+    for (const llvm::StringRef word : llvm::split(vocabulary, ' '))
+        scope.reserve(word);
+    for (const ir::OpInfo& op : ir::operations)
+        scope.reserve(op.name);
+    return scope;
+}
+
+Names::Names(const ir::Region& body) : scope_(scope_beside_primitives()) {
+    count_uses(body, false);
+}
+
+// A loop assigns its variables in turn, so no yield may still have to read them.
+void Names::count_uses(const ir::Region& region, bool yields_in_turn) {
+    ir::ValueSet local;
+    const auto use = [&](const ir::Values& values, bool twice) {
+        for (const ir::Value& value : values)
+            if (!value.is_constant())
+                uses_[value] += twice || !local.contains(value) ? 2 : 1;
+    };
+    for (const ir::Node& node : region.nodes) {
+        use(node.operands, false);
+        for (const ir::Region& inner : node.regions)
+            count_uses(inner, node.is<ir::Loop>() && inner.yields.size() > 1);
+        local.insert(node.results.begin(), node.results.end());
+    }
+    use(region.yields, yields_in_turn);
+}
+
+bool Names::can_inline(const ir::Value& value) const {
+    return value.name().empty() && is_used(value) && uses_.at(value) == 1;
+}
+
+std::string Names::declare(const ir::Value& value, std::string_view fallback) {
+    std::string name = fresh(value.name().empty() ? fallback : value.name());
+    define(value, Expression::atom(name));
+    return name;
+}
+
+void Names::define(const ir::Value& value, Expression expression) {
+    expressions_[value] = std::move(expression);
+}
+
+Expression Names::of(const ir::Value& value) const {
+    return value.is_constant() ? constant_expression(value) : expressions_.at(value);
+}
+
+std::string Names::of(const ir::Symbol& symbol) {
+    if (!is_named(symbol))
+        symbols_[symbol.id] = fresh(symbol.name == "..." ? "size" : symbol.name);
+    return symbols_[symbol.id];
+}
+
+Expression Names::of(const ir::Extent& extent) {
+    if (const auto constant = extent.constant())
+        return constant_expression(ir::Value::index(*constant));
+    return {extent.str([&](const ir::Symbol& symbol) { return of(symbol); }),
+            extent.symbol() ? Precedence::Atom : Precedence::Sum,
+            "",
+            {}};
+}
+
+} // namespace kiln::codegen

@@ -1,0 +1,42 @@
+// What each value and symbol of one function is called in C++.
+#pragma once
+
+#include "codegen/expression.h"
+#include "codegen/text.h"
+
+#include <map>
+
+namespace kiln::codegen {
+
+/// A scope in which no name can hide a primitive.
+NameScope scope_beside_primitives();
+
+class Names {
+public:
+    explicit Names(const ir::Region& body);
+
+    std::string fresh(std::string_view wanted) { return scope_.fresh(wanted); }
+
+    /// Gives the value a variable, named after it or else after `fallback`.
+    std::string declare(const ir::Value& value, std::string_view fallback = "t");
+    void define(const ir::Value& value, Expression expression);
+
+    Expression of(const ir::Value& value) const;
+    Expression of(const ir::Extent& extent);
+    std::string of(const ir::Symbol& symbol);
+    bool is_named(const ir::Symbol& symbol) const { return symbols_.contains(symbol.id); }
+
+    bool is_used(const ir::Value& value) const { return uses_.contains(value); }
+    /// Whether its expression can stand where it is used, and needs no variable.
+    bool can_inline(const ir::Value& value) const;
+
+private:
+    void count_uses(const ir::Region& region, bool yields_in_turn);
+
+    NameScope scope_;
+    ir::ValueMap<Expression> expressions_;
+    std::map<int, std::string> symbols_;
+    ir::ValueMap<int> uses_; // a use in another region counts twice
+};
+
+} // namespace kiln::codegen

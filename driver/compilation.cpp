@@ -1,0 +1,107 @@
+#include "driver/compilation.h"
+
+#include "codegen/source_file.h"
+#include "driver/explanation.h"
+#include "frontend/lower.h"
+#include "frontend/syntax/ast_printer.h"
+#include "ir/printer.h"
+#include "passes/pipeline.h"
+
+namespace kiln::driver {
+
+using passes::Path;
+
+struct Compilation::State {
+    ir::Diagnostics diagnostics;
+    frontend::Sources sources;
+    ir::Module module;
+
+    std::vector<Explanation> explain_all(const ir::Isa& isa) const {
+        std::vector<Explanation> kernels;
+        for (const std::vector<ir::Function>& instances : module.kernels)
+            for (const ir::Function& instance : instances)
+                kernels.push_back(explain(passes::compile(instance, Path::Fast, isa), diagnostics));
+        return kernels;
+    }
+};
+
+namespace {
+
+codegen::CompiledInstance compile_instance(const ir::Function& function,
+                                           const CodeOptions& options) {
+    codegen::CompiledInstance compiled;
+    if (options.fast)
+        for (const ir::Isa& isa : options.isas)
+            compiled.fast.push_back(passes::compile(function, Path::Fast, isa));
+    if (options.reference)
+        compiled.reference = passes::compile(function, Path::Reference, options.isas.front());
+    return compiled;
+}
+
+} // namespace
+
+Compilation::Compilation(const std::string& path, const SourceOptions& options)
+    : state_(std::make_unique<State>()) {
+    state_->sources = frontend::load_sources(
+        path, {options.include_dirs, options.defines, options.target}, state_->diagnostics);
+    // Checking a tree with holes would only report what is missing from it.
+    if (!state_->diagnostics.failed())
+        state_->module = frontend::lower(state_->sources, state_->diagnostics);
+}
+
+Compilation::~Compilation() = default;
+
+const ir::Diagnostics& Compilation::diagnostics() const {
+    return state_->diagnostics;
+}
+
+const std::vector<std::string>& Compilation::dependencies() const {
+    return state_->sources.dependencies;
+}
+
+const ir::ModuleInterface& Compilation::interface() const {
+    return state_->module.interface;
+}
+
+std::string Compilation::cpp(const CodeOptions& options) const {
+    codegen::CompiledModule compiled{interface(), options.isas, options.layouts, {}, options.main};
+    compiled.interface.kernels.clear();
+    for (std::size_t k = 0; k < interface().kernels.size(); ++k) {
+        const ir::KernelInterface& kernel = interface().kernels[k];
+        if (options.only_kernel ? k != *options.only_kernel
+                                : kernel.is_program && options.main == codegen::MainFunction::None)
+            continue;
+        compiled.interface.kernels.push_back(kernel);
+        compiled.kernels.emplace_back();
+        for (const ir::Function& instance : state_->module.kernels[k])
+            compiled.kernels.back().push_back(compile_instance(instance, options));
+    }
+    return codegen::print_source_file(compiled, state_->diagnostics);
+}
+
+std::string Compilation::explain_text(const ir::Isa& isa) const {
+    return to_text(state_->explain_all(isa), isa.name);
+}
+
+std::string Compilation::explain_json(const ir::Isa& isa) const {
+    return to_json(state_->explain_all(isa), isa.name);
+}
+
+std::string Compilation::dump(std::string_view stage, const ir::Isa& isa) const {
+    if (stage == "parse")
+        return frontend::ast::to_text(state_->sources.files.front().syntax);
+    std::string text;
+    for (const std::vector<ir::Function>& instances : state_->module.kernels)
+        for (const ir::Function& instance : instances)
+            text += (text.empty() ? "" : "\n") +
+                    ir::to_text(passes::compile(instance, Path::Fast, isa, stage));
+    return text;
+}
+
+std::vector<std::string> Compilation::dump_stages() {
+    std::vector<std::string> stages = passes::pass_names();
+    stages.insert(stages.begin(), "parse");
+    return stages;
+}
+
+} // namespace kiln::driver

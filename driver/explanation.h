@@ -1,0 +1,39 @@
+// What `kiln explain` reports: the walks over the data on the fast path, and why they are apart.
+#pragma once
+
+#include "ir/function.h"
+
+namespace kiln::driver {
+
+struct Explanation {
+    struct Loop {
+        std::vector<std::string> ops;
+        std::vector<int> lines;
+        std::string count; // of elements; empty for a loop in index order
+        std::string order;
+        int lanes = 0; // 0 if it is not vectorised
+        int vectors = 0;
+        bool threaded = false;
+        bool holds_steps = false; // each element runs an inner loop
+        bool is_repeated = false; // it stands in a loop
+    };
+    struct Temporary {
+        std::string name;
+        std::string type;
+        int line = 0;
+    };
+
+    std::string name;
+    std::vector<std::string> type_arguments;
+    std::vector<Loop> loops;
+    std::vector<Temporary> temporaries;
+    std::vector<std::string> notes;
+};
+
+/// `function` has been through every pass of the fast path.
+Explanation explain(const ir::Function& function, const ir::Diagnostics& sources);
+
+std::string to_text(const std::vector<Explanation>& kernels, std::string_view isa);
+std::string to_json(const std::vector<Explanation>& kernels, std::string_view isa);
+
+} // namespace kiln::driver

@@ -1,0 +1,21 @@
+// Sizes past which source is refused. All are far above real use; docs/language.md lists them.
+#pragma once
+
+#include <cstddef>
+
+namespace kiln::frontend {
+
+inline constexpr std::size_t max_source_bytes = 16 << 20;
+inline constexpr int max_import_depth = 64;
+/// Of brackets and blocks in one file.
+inline constexpr int max_nesting = 200;
+/// Of operations in one expression, and of those plus blocks and calls once fns are inlined.
+inline constexpr int max_depth = 1000;
+/// Expressions that inlining adds to one kernel.
+inline constexpr std::size_t max_inlined_expressions = 300'000;
+inline constexpr std::size_t max_instances = 64;
+inline constexpr std::size_t max_record_scalars = 1024;
+/// Elements of an array that a flow body handles whole, which it keeps in registers.
+inline constexpr std::size_t max_unrolled_elements = 128;
+
+} // namespace kiln::frontend

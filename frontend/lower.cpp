@@ -1,0 +1,82 @@
+#include "frontend/lower.h"
+
+#include "frontend/lower/kernels.h"
+
+#include <algorithm>
+
+namespace kiln::frontend {
+namespace {
+
+void add_record(std::vector<ir::RecordPtr>& records, const ir::Element& element) {
+    const auto* record = std::get_if<ir::RecordPtr>(&element);
+    if (record == nullptr || std::ranges::count(records, *record) != 0)
+        return;
+    for (const ir::Member& member : (*record)->members)
+        add_record(records, member.element);
+    records.push_back(*record);
+}
+
+void add_kernel(ir::Module& module, ir::KernelInterface kernel,
+                std::vector<ir::Function> instances) {
+    for (const ir::Function& instance : instances) {
+        kernel.instances.push_back(instance.signature);
+        for (const auto* ports : {&instance.signature.parameters, &instance.signature.results})
+            for (const ir::Port& port : *ports)
+                add_record(module.interface.records, port.element);
+    }
+    module.interface.kernels.push_back(std::move(kernel));
+    module.kernels.push_back(std::move(instances));
+}
+
+std::vector<ir::Function> lower_instances(const SourceFile& file, const ast::Function& function,
+                                          ir::Diagnostics& diagnostics, ShapeCache& shapes) {
+    Context listing(diagnostics, shapes);
+    std::vector<TypeArguments> choices;
+    listing.builder.open();
+    listing.recovering([&] { choices = instances_of(listing, function); });
+    std::vector<ir::Function> instances;
+    for (const TypeArguments& type_arguments : choices) {
+        Context cx(diagnostics, shapes);
+        if (auto instance = lower_kernel(cx, file, function, type_arguments))
+            instances.push_back(std::move(*instance));
+    }
+    return instances;
+}
+
+bool is_program(const ast::File& file) {
+    return std::ranges::any_of(file.statements, [](const ast::Statement& statement) {
+        const auto* declaration = statement.as<ast::Declaration>();
+        return declaration == nullptr || declaration->is_var;
+    });
+}
+
+} // namespace
+
+// Everything is checked on its own, used or not. Only the first file's kernels are exported.
+ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics) {
+    ir::Module module;
+    module.interface.name = sources.name;
+    ShapeCache shapes;
+    try {
+        for (const SourceFile& file : sources.files) {
+            const bool is_first = &file == &sources.files.front();
+            for (const ast::Function& function : file.syntax.functions) {
+                auto instances = lower_instances(file, function, diagnostics, shapes);
+                if (is_first && function.is_kernel)
+                    add_kernel(module,
+                               {function.name.text, function.header, function.doc, {}, false},
+                               std::move(instances));
+            }
+            Context cx(diagnostics, shapes);
+            std::vector<ir::Function> program;
+            program.push_back(lower_program(cx, file));
+            if (is_first && is_program(file.syntax))
+                add_kernel(module, {"main", "", "", {}, true}, std::move(program));
+        }
+    } catch (const LimitError&) {
+        return {};
+    }
+    return module;
+}
+
+} // namespace kiln::frontend

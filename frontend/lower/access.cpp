@@ -1,0 +1,251 @@
+#include "frontend/lower/access.h"
+
+#include "frontend/lower/arrays.h"
+#include "frontend/lower/conversion.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+namespace kiln::frontend {
+namespace {
+
+using ir::Op;
+
+ir::Shape drop(const ir::Shape& shape, std::size_t axes) {
+    return {shape.begin() + static_cast<std::ptrdiff_t>(axes), shape.end()};
+}
+
+std::size_t size_of(const ir::Shape& shape) {
+    return static_size(shape).value_or(0);
+}
+
+[[noreturn]] void fail_no_member(Context& cx, const std::string& owner, const std::string& name,
+                                 const std::vector<std::string>& names) {
+    const std::string hint = suggest(name, names);
+    cx.fail("unknown-field", owner + " has no field " + quote(name),
+            !hint.empty() || names.empty() ? hint : "it has " + llvm::join(names, ", "));
+}
+
+/// A member, and which of `Records::fields` hold it.
+struct MemberFields {
+    const ir::Member* member = nullptr;
+    std::vector<std::size_t> positions;
+};
+
+MemberFields find_member(const Records& records, const std::string& name) {
+    const std::vector<ir::Field> fields = ir::fields_of(*records.record);
+    const auto member = std::ranges::find(records.record->members, name, &ir::Member::name);
+    if (member == records.record->members.end())
+        return {};
+    MemberFields found{&*member, {}};
+    for (std::size_t i = 0; i < records.fields.size(); ++i)
+        if (const std::string& path = fields[i % fields.size()].name;
+            path.substr(0, path.find_first_of(".[")) == name)
+            found.positions.push_back(i);
+    return found;
+}
+
+Operand record_member(Context& cx, const Records& records, const MemberFields& found) {
+    Records part{nullptr, records.outer, records.inner, {}, {}};
+    part.inner.insert(part.inner.end(), found.member->extents.begin(), found.member->extents.end());
+    for (const std::size_t position : found.positions)
+        part.fields.push_back(records.fields[position]);
+    if (const auto* record = std::get_if<ir::RecordPtr>(&found.member->element)) {
+        part.record = *record;
+        return part;
+    }
+    const auto type = std::get<ScalarType>(found.member->element);
+    if (part.inner.empty())
+        return part.outer.empty() ? Operand(typed(part.fields[0])) : stored_array(part.fields[0]);
+    if (part.outer.empty())
+        return array_of(cx, type, part.inner, part.fields);
+    return computed_array(
+        type, shape_of(part), [part](ir::Builder& builder, const Values& indices) {
+            const auto outer = std::span(indices).first(part.outer.size());
+            const Value inner =
+                builder.position(part.inner, std::span(indices).subspan(outer.size()));
+            return choose(builder, inner, part.fields.size(),
+                          [&](std::size_t i) { return builder.read(part.fields[i], outer); });
+        });
+}
+
+Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& extent) {
+    if (cx.extents.involves_batch(extent))
+        cx.fail("batch-index", "the axes of `...` cannot be indexed",
+                "name the extent instead, as in `f64[n]`");
+    ir::Builder& builder = cx.builder;
+    const Scalar written = to_index(cx, subscript.value, "an index");
+    Scalar index = written;
+    if (subscript.is_literal && written.value.as_integer() < 0) {
+        const ir::Extent from_end = extent + written.value.as_integer();
+        index = {builder.extent(from_end), false, Bounds{from_end, from_end}};
+    }
+    const std::optional<Bounds> bounds = bounds_of(index);
+    if (bounds && cx.extents.proves_nonnegative(bounds->lowest) &&
+        cx.extents.proves_nonnegative(extent - 1 - bounds->highest))
+        return index.value;
+    // An inlined body may rule this out with a test of its own, which only run time can see.
+    if (subscript.is_literal && extent.constant() && cx.in_progress.size() <= 1)
+        cx.fail("index-range", "index " + written.value.constant_text() + " is out of range for " +
+                                   count_of(size_of({extent}), "element"));
+    const Value length = builder.extent(extent);
+    cx.check(builder.apply(Op::Lt, {builder.cast(index.value, ScalarType::U64),
+                                    builder.cast(length, ScalarType::U64)}),
+             KILN_ERROR_INDEX, {"index ", " is out of range for ", " elements"},
+             {written.value, length});
+    return index.value;
+}
+
+/// The block of `values` that leading indices pick, where `values` is laid out as `shape`.
+Values pick_block(ir::Builder& builder, const Values& values, const ir::Shape& shape,
+                  std::span<const Value> indices) {
+    const std::size_t blocks = size_of(shape) / size_of(drop(shape, indices.size()));
+    const Value position = builder.position(shape, indices);
+    Values block(values.size() / blocks);
+    for (std::size_t i = 0; i < block.size(); ++i)
+        block[i] = choose(builder, position, blocks,
+                          [&](std::size_t which) { return values[which * block.size() + i]; });
+    return block;
+}
+
+Values replace_block(ir::Builder& builder, Values values, const ir::Shape& shape,
+                     std::span<const Value> indices, const Values& block) {
+    const Value position = builder.position(shape, indices);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+        const Value which = Value::index(static_cast<std::int64_t>(i / block.size()));
+        values[i] = builder.select(builder.apply(Op::Eq, {position, which}),
+                                   block[i % block.size()], values[i]);
+    }
+    return values;
+}
+
+Records record_element(Context& cx, Records records, std::span<const Value> indices) {
+    if (indices.size() < records.outer.size())
+        cx.fail("unsupported", "records need an index for each of their axes");
+    const auto outer = indices.first(records.outer.size());
+    const auto inner = indices.subspan(outer.size());
+    if (!outer.empty())
+        for (Value& field : records.fields)
+            field = cx.builder.read(field, outer);
+    return {records.record,
+            {},
+            drop(records.inner, inner.size()),
+            pick_block(cx.builder, records.fields, records.inner, inner),
+            {}};
+}
+
+} // namespace
+
+Operand member_of(Context& cx, const Operand& operand, const std::string& name) {
+    std::vector<std::string> names;
+    if (const auto* group = operand.as<Group>()) {
+        const auto found = std::ranges::find(group->names, name);
+        if (found != group->names.end())
+            return group->members[found - group->names.begin()];
+        fail_no_member(cx, "this result", name, group->names);
+    }
+    if (const auto* records = operand.as<Records>()) {
+        if (const MemberFields found = find_member(*records, name); found.member != nullptr)
+            return record_member(cx, *records, found);
+        for (const ir::Member& member : records->record->members)
+            names.push_back(member.name);
+    }
+    const ir::Shape shape = shape_of(operand);
+    if (name == "len" && !shape.empty() && !cx.extents.involves_batch(shape[0]))
+        return Scalar{cx.builder.extent(shape[0]), true, Bounds{shape[0], shape[0]}};
+    fail_no_member(cx, describe(operand), name, names);
+}
+
+Values field_values(Context& cx, const Operand& operand, const ir::Shape& outer) {
+    const ir::Shape inner = drop(shape_of(operand), outer.size());
+    if (const auto* records = operand.as<Records>()) {
+        if (records->outer == outer)
+            return records->fields;
+        if (!outer.empty())
+            cx.fail("unsupported", "these records cannot be assigned whole; assign their fields");
+        Values fields;
+        for (std::size_t i = 0; i < size_of(inner); ++i)
+            fields = ir::join(fields, record_element(cx, *records, indices_at(inner, i)).fields);
+        return fields;
+    }
+    if (!outer.empty() && inner.empty())
+        return values_of(as_variable(cx, operand));
+    const auto elements = [&](const Values& indices) {
+        Values values;
+        for (std::size_t i = 0; i < size_of(inner); ++i)
+            values.push_back(
+                element_at(cx.builder, operand, ir::join(indices, indices_at(inner, i))));
+        return values;
+    };
+    return outer.empty() ? elements({})
+                         : cx.builder.sweep(
+                               {outer, {}, ir::Order::Any, false, {{"map", cx.here()}}}, elements);
+}
+
+Operand with_member(Context& cx, const Operand& operand, const std::string& name,
+                    const Operand& value) {
+    const auto* original = operand.as<Records>();
+    const MemberFields found = original != nullptr ? find_member(*original, name) : MemberFields();
+    if (found.member == nullptr)
+        cx.fail("not-assignable", quote("." + name) + " cannot be assigned to");
+    Records records = *original;
+    const Values values = field_values(cx, value, records.outer);
+    for (std::size_t i = 0; i < values.size(); ++i)
+        records.fields[found.positions[i]] = values[i];
+    return records;
+}
+
+Values checked_indices(Context& cx, const Operand& operand,
+                       const std::vector<Subscript>& subscripts) {
+    const ir::Shape shape = shape_of(operand);
+    if (subscripts.empty() || subscripts.size() > shape.size())
+        cx.fail("index-count", describe(operand) + " has " +
+                                   count_of(shape.size(), "axis", "axes") + ", but is given " +
+                                   count_of(subscripts.size(), "index", "indices"));
+    Values indices;
+    for (const Subscript& subscript : subscripts)
+        indices.push_back(checked_index(cx, subscript, shape[indices.size()]));
+    return indices;
+}
+
+Operand element_of(Context& cx, const Operand& operand, const Values& indices) {
+    if (const auto* records = operand.as<Records>())
+        return record_element(cx, *records, indices);
+    const auto& array = std::get<Array>(operand.kind);
+    if (indices.size() == array.shape.size())
+        return Scalar{element_at(cx.builder, operand, indices), array.adapts, {}};
+    return computed_array(array.type, drop(array.shape, indices.size()),
+                          [operand, indices](ir::Builder& builder, const Values& rest) {
+                              return element_at(builder, operand, ir::join(indices, rest));
+                          });
+}
+
+Operand with_element(Context& cx, const Operand& operand, const Values& indices,
+                     const Operand& value) {
+    ir::Builder& builder = cx.builder;
+    if (const auto* original = operand.as<Records>()) {
+        Records records = *original;
+        const auto outer = std::span(indices).first(records.outer.size());
+        const Values current = record_element(cx, records, outer).fields;
+        const Values fields =
+            replace_block(builder, current, records.inner, std::span(indices).subspan(outer.size()),
+                          field_values(cx, value, {}));
+        for (std::size_t i = 0; i < fields.size(); ++i)
+            records.fields[i] =
+                outer.empty() ? fields[i] : builder.update(records.fields[i], fields[i], outer);
+        return records;
+    }
+    const auto& array = std::get<Array>(operand.kind);
+    if (cx.per_element || !array.items.empty())
+        return array_of(cx, array.type, array.shape,
+                        replace_block(builder, items_of(cx, operand), array.shape, indices,
+                                      items_of(cx, value)));
+    if (indices.size() < array.shape.size())
+        cx.fail("unsupported", "assigning to a whole row is not supported",
+                "give an index for each axis");
+    return stored_array(
+        builder.update(values_of(as_variable(cx, operand))[0], value.as<Scalar>()->value, indices));
+}
+
+} // namespace kiln::frontend

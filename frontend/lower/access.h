@@ -1,0 +1,31 @@
+// Fields and elements: reading one, and making a copy with one replaced.
+#pragma once
+
+#include "frontend/lower/context.h"
+
+namespace kiln::frontend {
+
+Operand member_of(Context& cx, const Operand& operand, const std::string& name);
+/// `value` has the type of that member.
+Operand with_member(Context& cx, const Operand& operand, const std::string& name,
+                    const Operand& value);
+
+struct Subscript {
+    Operand value;
+    bool is_literal = false; // only then may it count from the end
+};
+
+/// Positions that are in range, after whatever checks that takes.
+Values checked_indices(Context& cx, const Operand& operand,
+                       const std::vector<Subscript>& subscripts);
+
+/// There may be fewer indices than axes.
+Operand element_of(Context& cx, const Operand& operand, const Values& indices);
+/// `value` has the type of that element.
+Operand with_element(Context& cx, const Operand& operand, const Values& indices,
+                     const Operand& value);
+
+/// The values that `operand` gives the fields of records with the axes `outer`.
+Values field_values(Context& cx, const Operand& operand, const ir::Shape& outer);
+
+} // namespace kiln::frontend

@@ -1,0 +1,245 @@
+#include "frontend/lower/builtins.h"
+
+#include "frontend/lower/arithmetic.h"
+#include "frontend/lower/arrays.h"
+#include "frontend/lower/conversion.h"
+#include "frontend/lower/expressions.h"
+#include "frontend/lower/reductions.h"
+#include "frontend/lower/types.h"
+
+#include <limits>
+
+namespace kiln::frontend {
+namespace {
+
+using ir::Builder;
+using ir::Op;
+
+/// A call whose arguments are lowered on request, since some are types or text.
+struct BuiltinCall {
+    Context& cx;
+    const ast::Expression& syntax;
+    std::string name;
+
+    std::size_t size() const { return syntax.operands.size(); }
+
+    Operand argument(std::size_t i) const {
+        Operand value = lower_expression(cx, *syntax.operands[i]);
+        cx.at(syntax.location);
+        return value;
+    }
+
+    Operands numbers() const {
+        Operands values;
+        for (std::size_t i = 0; i < size(); ++i) {
+            values.push_back(argument(i));
+            require_numeric(cx, values.back(), "an argument of " + quote(name));
+        }
+        return values;
+    }
+
+    ir::Shape shape(std::size_t i) const {
+        const ast::Expression& list = *syntax.operands[i];
+        std::vector<Scalar> lengths;
+        for (const ast::Expr& length : list.as<ast::ArrayLiteral>() != nullptr
+                                           ? list.operands
+                                           : std::vector{syntax.operands[i]})
+            lengths.push_back(to_index(cx, lower_expression(cx, *length), "an extent"));
+        cx.at(syntax.location);
+        return checked_shape(cx, lengths);
+    }
+};
+
+struct Builtin {
+    std::size_t fewest_arguments;
+    std::size_t most_arguments;
+    std::function<Operand(const BuiltinCall&)> lower;
+};
+
+Builtin operation(Op op) {
+    const auto arity = static_cast<std::size_t>(info(op).arity);
+    return {arity, arity, [op](const BuiltinCall& call) {
+                return apply(call.cx, op, call.numbers(), call.name);
+            }};
+}
+
+/// For operations that leave a bool, and perhaps any integer, as it is.
+Builtin unless_whole(Op op) {
+    return {1, 1, [op](const BuiltinCall& call) {
+                const Operands x = call.numbers();
+                return accepts(op, element_type(x[0])) ? apply(call.cx, op, x, call.name) : x[0];
+            }};
+}
+
+Builtin float_test(Value (*test)(Builder&, const Value& x, const Value& infinity)) {
+    return {1, 1, [test](const BuiltinCall& call) {
+                const Operands x = call.numbers();
+                const ScalarType type = float_type(call.cx, x);
+                const Value infinity = Value::real(type, std::numeric_limits<double>::infinity());
+                return elementwise(
+                    call.cx, x, type, ScalarType::Bool,
+                    [=](Builder& b, const Values& v) { return test(b, v[0], infinity); });
+            }};
+}
+
+Builtin reduction_or(Op op) {
+    return {1, 2, [op](const BuiltinCall& call) {
+                return call.size() == 1 ? reduce(call.cx, call.name, call.argument(0))
+                                        : apply(call.cx, op, call.numbers(), call.name);
+            }};
+}
+
+Operand lower_sign(const BuiltinCall& call) {
+    const Operands x = call.numbers();
+    const ScalarType type = element_type(x[0]);
+    if (type == ScalarType::Bool)
+        return x[0];
+    return elementwise(call.cx, x, type, type, [type](Builder& b, const Values& v) {
+        const Value zero = Value::number(type, 0);
+        const Value rest = b.select(b.apply(Op::Eq, {v[0], zero}), zero, v[0]); // keeps a NaN
+        return b.select(b.apply(Op::Lt, {zero, v[0]}), Value::number(type, 1),
+                        b.select(b.apply(Op::Lt, {v[0], zero}), Value::number(type, -1), rest));
+    });
+}
+
+Operand lower_where(const BuiltinCall& call) {
+    Context& cx = call.cx;
+    const Operands x = call.numbers();
+    const ScalarType type = common_type(cx, {x[1], x[2]});
+    Operand result = map_elements(
+        cx, {cast(cx, x[0], ScalarType::Bool), adapt(cx, x[1], type), adapt(cx, x[2], type)}, type,
+        [](Builder& b, const Values& v) { return b.select(v[0], v[1], v[2]); });
+    if (auto* scalar = std::get_if<Scalar>(&result.kind))
+        scalar->adapts = adapts(x[1]) && adapts(x[2]);
+    return result;
+}
+
+Operand lower_clip(const BuiltinCall& call) {
+    Context& cx = call.cx;
+    const Operands x = call.numbers();
+    const ScalarType type = common_type(cx, x);
+    return elementwise(cx, x, type, type, [type](Builder& b, const Values& v) {
+        const Value raised = b.apply(operation_of(ir::Combiner::Max, type), {v[0], v[1]});
+        return b.apply(operation_of(ir::Combiner::Min, type), {raised, v[2]});
+    });
+}
+
+Operand lower_zeros(const BuiltinCall& call) {
+    const auto* name = call.syntax.operands[0]->as<ast::Reference>();
+    const auto type = name != nullptr ? find_scalar_type(call.cx, name->name) : std::nullopt;
+    if (!type)
+        call.cx.fail("bad-argument", "`zeros` takes a type and a shape", "write `zeros(f64, [n])`");
+    return broadcast(call.cx, typed(Value::number(*type, 0)), call.shape(1));
+}
+
+Operand lower_full(const BuiltinCall& call) {
+    const Operand value = call.argument(0);
+    if (value.as<Scalar>() == nullptr)
+        call.cx.fail("bad-argument", "`full` takes a scalar and a shape", "write `full(1.0, [n])`");
+    return broadcast(call.cx, *value.as<Scalar>(), call.shape(1));
+}
+
+Operand lower_arange(const BuiltinCall& call) {
+    const Scalar length = to_index(call.cx, call.argument(0), "the argument of `arange`");
+    return computed_array(ScalarType::I64, checked_shape(call.cx, {length}),
+                          [](Builder&, const Values& indices) { return indices[0]; });
+}
+
+Operand lower_index(const BuiltinCall& call) {
+    const Operand element = call.argument(0);
+    const auto* record = element.as<Records>();
+    if (record == nullptr || !record->position)
+        call.cx.fail("bad-argument", "`index` takes the element of a flow, as in `index(k)`");
+    return *record->position;
+}
+
+Operand lower_require(const BuiltinCall& call) {
+    const Value condition = to_condition(call.cx, call.argument(0));
+    const auto* message = call.syntax.operands[1]->as<ast::Text>();
+    if (message == nullptr)
+        call.cx.fail("bad-argument", "the message of `require` must be text in quotes");
+    call.cx.check(condition, KILN_ERROR_VALUE, {message->value});
+    return {};
+}
+
+std::map<std::string, Builtin> make_builtins() {
+    std::map<std::string, Builtin> table = {
+        {"abs", unless_whole(Op::Abs)},
+        {"floor", unless_whole(Op::Floor)},
+        {"ceil", unless_whole(Op::Ceil)},
+        {"round", unless_whole(Op::Round)},
+        {"trunc", unless_whole(Op::Trunc)},
+        {"sqrt", operation(Op::Sqrt)},
+        {"fma", operation(Op::Fma)},
+        {"div", operation(Op::FloorDiv)},
+        {"min", reduction_or(Op::Min)},
+        {"max", reduction_or(Op::Max)},
+        {"pow",
+         {2, 2,
+          [](const BuiltinCall& call) {
+              const Operands x = call.numbers();
+              return power(call.cx, x[0], x[1]);
+          }}},
+        {"isnan", float_test([](Builder& b, const Value& x, const Value&) {
+             return b.apply(Op::Ne, {x, x});
+         })},
+        {"isinf", float_test([](Builder& b, const Value& x, const Value& infinity) {
+             return b.apply(Op::Eq, {b.apply(Op::Abs, {x}), infinity});
+         })},
+        {"isfinite", float_test([](Builder& b, const Value& x, const Value& infinity) {
+             return b.apply(Op::Lt, {b.apply(Op::Abs, {x}), infinity});
+         })},
+        {"sign", {1, 1, lower_sign}},
+        {"where", {3, 3, lower_where}},
+        {"clip", {3, 3, lower_clip}},
+        {"zeros", {2, 2, lower_zeros}},
+        {"full", {2, 2, lower_full}},
+        {"arange", {1, 1, lower_arange}},
+        {"index", {1, 1, lower_index}},
+        {"require", {2, 2, lower_require}},
+    };
+    for (const ir::OpInfo& op : ir::operations)
+        if (op.operands == ir::Operands::Math)
+            table.emplace(op.name, operation(op.op));
+    for (const std::string_view name : reduction_names())
+        table.emplace(name, Builtin{1, 1, [](const BuiltinCall& call) {
+                                        return reduce(call.cx, call.name, call.argument(0));
+                                    }});
+    return table;
+}
+
+const std::map<std::string, Builtin>& builtins() {
+    static const std::map<std::string, Builtin> table = make_builtins();
+    return table;
+}
+
+} // namespace
+
+std::vector<std::string> builtin_names() {
+    std::vector<std::string> names;
+    for (const auto& entry : builtins())
+        names.push_back(entry.first);
+    return names;
+}
+
+bool is_builtin(const std::string& name) {
+    return builtins().contains(name);
+}
+
+Operand lower_builtin(Context& cx, const ast::Expression& call) {
+    const auto& [name, keywords] = *call.as<ast::Call>();
+    const auto& [fewest, most, lower] = builtins().at(name);
+    if (!keywords.empty()) {
+        cx.at(keywords[0].location);
+        cx.fail("unsupported",
+                quote(keywords[0].text + "=") + " is not supported by " + quote(name));
+    }
+    const std::size_t given = call.operands.size();
+    if (given < fewest || given > most)
+        cx.fail("argument-count",
+                quote(name) + " takes " + (fewest < most ? std::to_string(fewest) + " or " : "") +
+                    count_of(most, "argument") + ", but is given " + std::to_string(given));
+    return lower({cx, call, name});
+}
+
+} // namespace kiln::frontend

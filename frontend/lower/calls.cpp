@@ -1,0 +1,264 @@
+#include "frontend/lower/calls.h"
+
+#include "frontend/lower/access.h"
+#include "frontend/lower/arrays.h"
+#include "frontend/lower/builtins.h"
+#include "frontend/lower/conversion.h"
+#include "frontend/lower/expressions.h"
+#include "frontend/lower/functions.h"
+#include "frontend/lower/types.h"
+
+#include <algorithm>
+
+namespace kiln::frontend {
+namespace {
+
+class Inliner {
+public:
+    Inliner(Context& cx, const ast::Expression& call, const Global& callee)
+        : cx_(cx), call_(call), function_(*callee.as<ast::Function>()), file_(*callee.file) {}
+
+    Operand lower() {
+        if (std::ranges::count(cx_.in_progress, &function_) != 0)
+            cx_.fail("cycle", quote(function_.name.text) + " calls itself", "write it as a loop");
+        match_arguments();
+        Operands arguments;
+        for (std::size_t i = 0; i < syntax_.size(); ++i)
+            arguments.push_back(lower_argument(i));
+        choose_instance(arguments);
+        cx_.at(call_.location);
+        Operands results = is_lifted(arguments) ? run_lifted(arguments) : run(arguments);
+        write_back(arguments);
+        if (results.size() == 1)
+            return results[0];
+        Group group{{}, std::move(results)};
+        for (const ast::Port& result : function_.results)
+            group.names.push_back(result.name.text);
+        return group;
+    }
+
+private:
+    const ast::Port& parameter(std::size_t i) const { return function_.parameters[i]; }
+
+    std::string describe_parameter(std::size_t i) const {
+        return "the parameter " + quote(parameter(i).name.text) + " of " +
+               quote(function_.name.text);
+    }
+
+    void match_arguments() {
+        const std::vector<ast::Name>& keywords = call_.as<ast::Call>()->keywords;
+        const std::size_t count = function_.parameters.size();
+        if (call_.operands.size() != count)
+            cx_.fail("argument-count",
+                     quote(function_.name.text) + " takes " + count_of(count, "argument") +
+                         ", but is given " + std::to_string(call_.operands.size()),
+                     function_.header);
+        const std::size_t positional = count - keywords.size();
+        syntax_ = call_.operands;
+        std::fill(syntax_.begin() + static_cast<std::ptrdiff_t>(positional), syntax_.end(),
+                  nullptr);
+        for (std::size_t k = 0; k < keywords.size(); ++k) {
+            std::size_t i = 0;
+            while (i < count &&
+                   (parameter(i).name.text != keywords[k].text || syntax_[i] != nullptr))
+                ++i;
+            cx_.at(keywords[k].location);
+            if (i == count)
+                cx_.fail("bad-argument",
+                         "no parameter " + quote(keywords[k].text) + " is left to give",
+                         function_.header);
+            syntax_[i] = call_.operands[positional + k];
+        }
+    }
+
+    Operand lower_argument(std::size_t i) {
+        if (parameter(i).is_mut)
+            require_own_variable(i);
+        if (uncommented(*syntax_[i]).as<ast::RecordLiteral>() == nullptr)
+            return keep(cx_, lower_expression(cx_, *syntax_[i]));
+        Frame callee(file_, &function_);
+        const Type type = [&] {
+            const llvm::SaveAndRestore in_callee(cx_.frame, &callee);
+            return Type{resolve_element(cx_, parameter(i).type.element), {}};
+        }();
+        return lower_as(cx_, *syntax_[i], type, describe_parameter(i));
+    }
+
+    void require_own_variable(std::size_t i) {
+        const std::string& name = assignable_root(cx_, *syntax_[i]).name;
+        const auto* member = syntax_[i]->as<ast::Member>();
+        for (std::size_t j = 0; j < i; ++j) {
+            const auto* other = syntax_[j]->as<ast::Member>();
+            const bool are_apart =
+                member != nullptr && other != nullptr && member->name != other->name;
+            if (parameter(j).is_mut && !are_apart &&
+                root_of(*syntax_[j])->as<ast::Reference>()->name == name)
+                cx_.fail("aliased-mut", quote(name) + " is passed as two `mut` arguments");
+        }
+    }
+
+    /// An exact match, where literals count only if nothing else does; else the first safe one.
+    void choose_instance(const Operands& arguments) {
+        const std::vector<TypeArguments> instances = instances_of(cx_, function_);
+        const auto rank = [&](const TypeArguments& instance) {
+            std::array<int, 3> misses{};
+            for (std::size_t i = 0; i < arguments.size(); ++i) {
+                const auto chosen = instance.find(parameter(i).type.element.text);
+                if (chosen == instance.end() || !arguments[i].is_numeric())
+                    continue;
+                if (!converts_implicitly(arguments[i], chosen->second))
+                    misses[0] = 1;
+                if (element_type(arguments[i]) != chosen->second)
+                    misses[adapts(arguments[i]) ? 2 : 1] = 1;
+            }
+            misses[2] = misses[1] == 0 ? misses[2] : 0;
+            return misses;
+        };
+        type_arguments_ = *std::ranges::min_element(instances, {}, rank);
+    }
+
+    bool lifts(std::size_t i, const Operand& argument) const {
+        return is_single(parameter(i)) && !shape_of(argument).empty();
+    }
+
+    bool is_lifted(const Operands& arguments) const {
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            if (lifts(i, arguments[i]))
+                return true;
+        return false;
+    }
+
+    /// Runs the function once per element of the arrays that were given for scalars.
+    Operands run_lifted(const Operands& arguments) {
+        if (!std::ranges::all_of(function_.results, is_single) ||
+            std::ranges::any_of(function_.parameters, &ast::Port::is_mut))
+            cx_.fail("unsupported", quote(function_.name.text) +
+                                        " can only be applied per element if it returns scalars "
+                                        "and changes nothing");
+        Operands lifted;
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            lifted.push_back(lifts(i, arguments[i]) ? arguments[i] : Operand());
+        const ir::Shape shape = unify_shapes(cx_, lifted);
+        return for_each_element(cx_, shape, function_.name.text, [&](const Values& indices) {
+            Operands elements = arguments;
+            for (std::size_t i = 0; i < elements.size(); ++i)
+                if (lifts(i, arguments[i]))
+                    elements[i] = element_of(cx_, lifted[i], indices);
+            return run(elements);
+        });
+    }
+
+    void bind_axes(std::size_t i, const Operand& argument) {
+        const ast::Type& type = parameter(i).type;
+        const ir::Shape shape = shape_of(argument);
+        const std::ptrdiff_t leading = std::ssize(shape) - std::ssize(type.extents);
+        cx_.at(syntax_[i]->location);
+        if (leading < 0 || (leading > 0 && !type.batched))
+            cx_.fail("shape-mismatch", describe_parameter(i) + " has " +
+                                           count_of(type.extents.size(), "axis", "axes") +
+                                           ", but this is " + describe(argument));
+        if (type.batched && cx_.frame->batch.value_or(ir::Shape()).empty())
+            cx_.frame->batch.emplace(shape.begin(), shape.begin() + leading);
+        for (std::size_t axis = 0; axis < type.extents.size(); ++axis) {
+            const ir::Extent& extent = shape[leading + axis];
+            if (cx_.extents.involves_batch(extent))
+                cx_.fail("shape-mismatch", describe_parameter(i) + " names an axis, but `...` may "
+                                                                   "stand for any number of them");
+            bind_extent_name(cx_, *type.extents[axis], [&](const std::string&) { return extent; });
+        }
+    }
+
+    Variable& pass(std::size_t i, Operand argument) {
+        const Type type = resolve_type(cx_, parameter(i).type);
+        cx_.at(syntax_[i]->location);
+        if (parameter(i).type.batched && argument.as<Scalar>() != nullptr && !parameter(i).is_mut)
+            argument = broadcast(
+                cx_,
+                *convert(cx_, argument, {type.element, {}}, describe_parameter(i)).as<Scalar>(),
+                type.shape);
+        const Operand value = convert(cx_, argument, type, describe_parameter(i));
+        if (parameter(i).is_mut && type_of(argument).element != type.element)
+            cx_.fail("type-mismatch", describe_parameter(i) + " is `mut`, so it needs exactly " +
+                                          type.str() + ", but this is " + describe(argument));
+        return declare_parameter(cx_, parameter(i), value);
+    }
+
+    /// Leaves the final values of the parameters in `arguments`.
+    Operands run(Operands& arguments) {
+        Frame frame(file_, &function_);
+        frame.type_arguments = type_arguments_;
+        const llvm::SaveAndRestore in_callee(cx_.frame, &frame);
+        cx_.in_progress.push_back(&function_);
+        // Extents may use scalar parameters, and each other, in any order.
+        std::vector<const Variable*> variables(arguments.size());
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            if (is_single(parameter(i)))
+                variables[i] = &pass(i, arguments[i]);
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            bind_axes(i, arguments[i]);
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            if (!is_single(parameter(i)))
+                variables[i] = &pass(i, arguments[i]);
+        std::vector<Type> result_types;
+        for (const ast::Port& result : function_.results)
+            result_types.push_back(resolve_type(cx_, result.type));
+
+        Operands results = lower_function_body(cx_, result_types);
+        cx_.in_progress.pop_back();
+        for (std::size_t i = 0; i < arguments.size(); ++i)
+            arguments[i] = variables[i]->value;
+        return results;
+    }
+
+    void write_back(const Operands& finals) {
+        for (std::size_t i = 0; i < finals.size(); ++i)
+            if (parameter(i).is_mut)
+                update_place(cx_, *syntax_[i], [&](const Operand& old) {
+                    return convert(cx_, finals[i], type_of(old), describe_parameter(i));
+                });
+    }
+
+    Context& cx_;
+    const ast::Expression& call_;
+    const ast::Function& function_;
+    const SourceFile& file_;
+    std::vector<ast::Expr> syntax_; // the argument of each parameter
+    TypeArguments type_arguments_;
+};
+
+Operand lower_cast(Context& cx, const ast::Expression& call, ScalarType type) {
+    if (call.operands.size() != 1 || !call.as<ast::Call>()->keywords.empty())
+        cx.fail("argument-count", "a cast takes one argument");
+    const Operand value = lower_expression(cx, *call.operands[0]);
+    require_numeric(cx, value, "what is cast");
+    return cast(cx, value, type);
+}
+
+const Global* find_function(const Context& cx, const std::string& name) {
+    const Global* global = cx.find_global(name);
+    return global != nullptr && global->as<ast::Function>() != nullptr ? global : nullptr;
+}
+
+} // namespace
+
+bool names_a_function(const Context& cx, const std::string& name) {
+    return find_function(cx, name) != nullptr || find_scalar_type(cx, name) || is_builtin(name);
+}
+
+Operand lower_call(Context& cx, const ast::Expression& call) {
+    const std::string& name = call.as<ast::Call>()->callee;
+    if (const std::optional<ScalarType> type = find_scalar_type(cx, name))
+        return lower_cast(cx, call, *type);
+    // The user's own come first, so that a new builtin never changes an old program.
+    if (const Global* function = find_function(cx, name))
+        return Inliner(cx, call, *function).lower();
+    if (is_builtin(name))
+        return lower_builtin(cx, call);
+    std::vector<std::string> candidates = builtin_names();
+    for (const auto& entry : cx.frame->file.globals)
+        if (find_function(cx, entry.first) != nullptr)
+            candidates.push_back(entry.first);
+    cx.fail("unknown-function", "there is no function " + quote(name), suggest(name, candidates));
+}
+
+} // namespace kiln::frontend

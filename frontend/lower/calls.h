@@ -1,0 +1,11 @@
+// Calls: casts, builtins, and fns and kernels, which are inlined.
+#pragma once
+
+#include "frontend/lower/context.h"
+
+namespace kiln::frontend {
+
+bool names_a_function(const Context& cx, const std::string& name);
+Operand lower_call(Context& cx, const ast::Expression& call);
+
+} // namespace kiln::frontend

@@ -1,0 +1,93 @@
+#include "frontend/lower/context.h"
+
+#include "frontend/limits.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace kiln::frontend {
+
+void Context::fail(std::string name, std::string message, std::string hint) {
+    diagnostics.error(here(), std::move(name), std::move(message), std::move(hint));
+    throw SourceError();
+}
+
+bool Context::recovering(llvm::function_ref<void()> lower) {
+    const int region = builder.region_id();
+    const std::size_t active = in_progress.size();
+    try {
+        lower();
+        return true;
+    } catch (const std::overflow_error& error) {
+        diagnostics.error(here(), "too-large", error.what());
+    } catch (const SourceError&) { // NOLINT(bugprone-empty-catch): it is already reported
+    }
+    builder.unwind_to(region);
+    in_progress.resize(active);
+    return false;
+}
+
+void Context::check(const Value& condition, kiln_status status, std::vector<std::string> text,
+                    const Values& numbers) {
+    text.front().insert(0, diagnostics.place_of(here()) + ": ");
+    builder.check(condition, {status, std::move(text)}, numbers);
+}
+
+llvm::SaveAndRestore<int> Context::descend() {
+    inlined_expressions += in_progress.size() > 1 ? 1 : 0;
+    if (inlined_expressions > max_inlined_expressions) {
+        diagnostics.error(here(), "too-large",
+                          "inlining makes this kernel larger than " +
+                              std::to_string(max_inlined_expressions) + " expressions",
+                          "every call of a fn is replaced by its body");
+        throw LimitError();
+    }
+    if (depth > max_depth + max_nesting) {
+        diagnostics.error(here(), "too-deep",
+                          "expressions, blocks and calls are nested more than " +
+                              std::to_string(max_depth) + " deep here");
+        throw LimitError();
+    }
+    return {depth, depth + 1};
+}
+
+Variable& Context::declare(const ast::Name& name, Variable::Kind kind, Operand value) {
+    const Variable* earlier = frame->find(name.text);
+    if (earlier != nullptr && earlier->is_slot)
+        diagnostics.error(name.location, "duplicate-name",
+                          quote(name.text) + " is already a slot of this flow");
+    else if (earlier != nullptr && name.text != "_" &&
+             std::ranges::count(frame->variables | std::views::drop(frame->block_start), name.text,
+                                &Variable::name) != 0)
+        diagnostics.error(name.location, "duplicate-name", quote(name.text) + " is declared twice");
+    suggest_name(value, name.text);
+    return frame->add({name.text, kind, std::move(value)});
+}
+
+const Global* Context::find_global(const std::string& name) const {
+    const auto found = frame->file.globals.find(name);
+    return found != frame->file.globals.end() ? &found->second : nullptr;
+}
+
+std::string quote(std::string_view text) {
+    return "`" + std::string(text) + "`";
+}
+
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
+    std::size_t closest = name.size() <= 2 ? 1 : name.size() == 3 ? 2 : 3;
+    std::string hint;
+    for (const std::string& candidate : candidates) {
+        const std::size_t distance = llvm::StringRef(name).edit_distance_insensitive(candidate);
+        if (distance < closest && !candidate.empty()) {
+            closest = distance;
+            hint = "did you mean " + quote(candidate) + "?";
+        }
+    }
+    return hint;
+}
+
+std::string count_of(std::size_t count, const std::string& one, const std::string& many) {
+    return std::to_string(count) + " " + (count == 1 ? one : many.empty() ? one + "s" : many);
+}
+
+} // namespace kiln::frontend

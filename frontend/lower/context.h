@@ -1,0 +1,74 @@
+// The state of lowering one kernel. Checking and lowering are one walk over the syntax tree.
+#pragma once
+
+#include "frontend/lower/extent_facts.h"
+#include "frontend/lower/frame.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+namespace kiln::frontend {
+
+/// Thrown once an error is reported. Lowering goes on with the next statement.
+struct SourceError : std::exception {};
+
+/// Thrown once a limit is reported. Lowering stops.
+struct LimitError : std::exception {};
+
+/// A null entry is a shape that is being resolved, or that has an error.
+using ShapeCache = std::map<const ast::Shape*, ir::RecordPtr>;
+
+struct Context {
+    Context(ir::Diagnostics& diagnostics, ShapeCache& shapes)
+        : diagnostics(diagnostics), shapes(shapes) {}
+
+    ir::Diagnostics& diagnostics;
+    ShapeCache& shapes;
+    ir::Builder builder;
+    ExtentFacts extents;
+    Frame* frame = nullptr;
+
+    /// In code that runs once per element, where arrays are small and live in scalars.
+    bool per_element = false;
+
+    /// The functions being inlined and the constants being evaluated, to find cycles.
+    std::vector<const void*> in_progress;
+    std::size_t inlined_expressions = 0;
+    int depth = 0;
+
+    struct Constant {
+        Operand value;
+        int region;
+    };
+    std::map<const ast::Declaration*, Constant> constants;
+
+    /// Moves the place that new nodes and errors are given.
+    void at(ir::Location location) { builder.location = location; }
+    ir::Location here() const { return builder.location; }
+
+    [[noreturn]] void fail(std::string name, std::string message, std::string hint = "");
+
+    /// Returns whether `lower` ended without an error.
+    bool recovering(llvm::function_ref<void()> lower);
+
+    /// Fails the call at run time unless `condition` holds. The numbers go between the pieces.
+    void check(const Value& condition, kiln_status status, std::vector<std::string> text,
+               const Values& numbers = {});
+
+    /// Counts one more level of the walk for as long as the result lives.
+    [[nodiscard]] llvm::SaveAndRestore<int> descend();
+
+    /// A new variable of the innermost block.
+    Variable& declare(const ast::Name& name, Variable::Kind kind, Operand value);
+    const Global* find_global(const std::string& name) const;
+};
+
+/// In backticks.
+std::string quote(std::string_view text);
+
+/// "did you mean `x`?" if one of the candidates is close to `name`; otherwise empty.
+std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
+
+/// Such as "1 result" and "2 results".
+std::string count_of(std::size_t count, const std::string& one, const std::string& many = "");
+
+} // namespace kiln::frontend

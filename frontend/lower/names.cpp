@@ -1,0 +1,93 @@
+#include "frontend/lower/names.h"
+
+#include "frontend/lower/arrays.h"
+#include "frontend/lower/calls.h"
+#include "frontend/lower/expressions.h"
+#include "frontend/lower/types.h"
+
+#include <algorithm>
+#include <limits>
+#include <numbers>
+
+namespace kiln::frontend {
+namespace {
+
+const std::map<std::string_view, double> built_in_constants = {
+    {"pi", std::numbers::pi},
+    {"inf", std::numeric_limits<double>::infinity()},
+    {"nan", std::numeric_limits<double>::quiet_NaN()}};
+
+/// A top-level constant is computed where a kernel first needs it.
+Operand evaluate_constant(Context& cx, const Global& global) {
+    const ast::Declaration* declaration = global.as<ast::Declaration>();
+    if (const auto known = cx.constants.find(declaration);
+        known != cx.constants.end() && cx.builder.is_open(known->second.region))
+        return known->second.value;
+    if (std::ranges::count(cx.in_progress, declaration) != 0)
+        cx.fail("cycle", quote(declaration->names[0].text) + " is defined in terms of itself");
+
+    Frame frame(*global.file, nullptr);
+    const llvm::SaveAndRestore in_frame(cx.frame, &frame);
+    const llvm::SaveAndRestore exact(cx.builder.relaxed, false);
+    cx.in_progress.push_back(declaration);
+    Operand value = lower_initial_value(cx, *declaration);
+    cx.in_progress.pop_back();
+    suggest_name(value, declaration->names[0].text);
+    cx.constants.insert_or_assign(declaration, Context::Constant{value, cx.builder.region_id()});
+    return value;
+}
+
+bool is_top_level_variable(const SourceFile& file, const std::string& name) {
+    return std::ranges::any_of(file.syntax.statements, [&](const ast::Statement& statement) {
+        const auto* declaration = statement.as<ast::Declaration>();
+        return declaration != nullptr &&
+               std::ranges::count(declaration->names, name, &ast::Name::text) != 0;
+    });
+}
+
+[[noreturn]] void fail_unknown(Context& cx, const std::string& name) {
+    if (names_a_function(cx, name) || cx.find_global(name) != nullptr)
+        cx.fail("not-a-value", quote(name) + " is a function or a type, not a value");
+    if (is_top_level_variable(cx.frame->file, name))
+        cx.fail("not-a-constant",
+                quote(name) + " is a variable of the program, and has no value here",
+                "kernels, fns and the constants that they use see only constants; pass it in");
+    std::vector<std::string> candidates = {"true", "false", "pi", "inf", "nan"};
+    for (const Variable& variable : cx.frame->variables)
+        candidates.push_back(variable.name);
+    for (const auto& [candidate, global] : cx.frame->file.globals)
+        if (global.as<ast::Declaration>() != nullptr)
+            candidates.push_back(candidate);
+    cx.fail("unknown-name", quote(name) + " is not declared", suggest(name, candidates));
+}
+
+} // namespace
+
+bool names_a_value(Context& cx, const std::string& name) {
+    const Global* global = cx.find_global(name);
+    return cx.frame->find(name) != nullptr || built_in_constants.contains(name) ||
+           (global != nullptr && global->as<ast::Declaration>() != nullptr);
+}
+
+Operand look_up(Context& cx, const std::string& name) {
+    if (const Variable* variable = cx.frame->find(name))
+        return variable->value.as<Poison>() == nullptr ? variable->value : throw SourceError();
+    if (const Global* global = cx.find_global(name);
+        global != nullptr && global->as<ast::Declaration>() != nullptr)
+        return evaluate_constant(cx, *global);
+    if (!built_in_constants.contains(name))
+        fail_unknown(cx, name);
+    return Scalar{Value::real(ScalarType::F64, built_in_constants.at(name)), true, {}};
+}
+
+Operand lower_initial_value(Context& cx, const ast::Declaration& declaration) {
+    const std::string name = quote(declaration.names[0].text);
+    Operand value = declaration.type ? lower_as(cx, *declaration.value,
+                                                resolve_type(cx, *declaration.type), name)
+                                     : lower_expression(cx, *declaration.value);
+    if (const auto* group = value.as<Group>(); group != nullptr && group->members.empty())
+        cx.fail("no-result", "this gives no value for " + name);
+    return keep(cx, std::move(value));
+}
+
+} // namespace kiln::frontend

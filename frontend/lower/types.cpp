@@ -1,0 +1,154 @@
+#include "frontend/lower/types.h"
+
+#include "frontend/limits.h"
+#include "frontend/lower/conversion.h"
+#include "frontend/lower/expressions.h"
+
+#include <algorithm>
+
+namespace kiln::frontend {
+namespace {
+
+using ir::Op;
+
+std::string type_hint(const Context& cx, const std::string& name) {
+    static const std::map<std::string_view, std::string_view> habits = {
+        {"double", "f64"}, {"float", "f32"}, {"float64", "f64"}, {"float32", "f32"},
+        {"int", "i64"},    {"int64", "i64"}, {"int32", "i32"},   {"usize", "i64"}};
+    if (habits.contains(name))
+        return "did you mean " + quote(habits.at(name)) + "?";
+    std::vector<std::string> shapes;
+    for (const auto& [candidate, global] : cx.frame->file.globals)
+        if (global.as<ast::Shape>() != nullptr || global.as<HostStruct>() != nullptr)
+            shapes.push_back(candidate);
+    const std::string hint = suggest(name, shapes);
+    return !hint.empty() ? hint : "the types are bool, i8 to i64, u8 to u64, f32, f64 and shapes";
+}
+
+/// `scalars` counts the fields so far.
+ir::Member resolve_member(Context& cx, const ast::Port& field, double& scalars) {
+    ir::Member member{field.name.text, resolve_element(cx, field.type.element), {}, 0};
+    const auto* record = std::get_if<ir::RecordPtr>(&member.element);
+    double count = record != nullptr ? static_cast<double>(ir::fields_of(**record).size()) : 1;
+    for (const ast::Expr& extent : field.type.extents) {
+        const Value length = to_index(cx, lower_expression(cx, *extent), "an extent").value;
+        if (!length.is_constant() || length.as_integer() < 1)
+            cx.fail("bad-extent", "the extent of a field must be a positive constant");
+        member.extents.push_back(length.as_integer());
+        count *= length.as_real();
+    }
+    cx.at(field.name.location);
+    if (field.type.batched)
+        cx.fail("bad-extent", "a field cannot have `...`");
+    scalars += count;
+    if (scalars > max_record_scalars)
+        cx.fail("too-large",
+                "a shape holds at most " + std::to_string(max_record_scalars) + " scalars");
+    return member;
+}
+
+ir::RecordPtr resolve_shape(Context& cx, const Global& global) {
+    const ast::Shape& shape = *global.as<ast::Shape>();
+    if (std::ranges::count(cx.in_progress, &shape) != 0)
+        cx.fail("cycle", quote(shape.name.text) + " contains itself");
+    if (const auto [known, is_new] = cx.shapes.emplace(&shape, nullptr); !is_new)
+        return known->second != nullptr ? known->second : throw SourceError();
+
+    const auto deeper = cx.descend();
+    Frame frame(*global.file, nullptr);
+    const llvm::SaveAndRestore in_frame(cx.frame, &frame);
+    cx.in_progress.push_back(&shape);
+    std::vector<ir::Member> members;
+    double scalars = 0;
+    for (const ast::Port& field : shape.fields) {
+        cx.recovering([&] {
+            cx.at(field.name.location);
+            if (std::ranges::count(members, field.name.text, &ir::Member::name) != 0)
+                cx.fail("duplicate-name", quote(field.name.text) + " is declared twice");
+            members.push_back(resolve_member(cx, field, scalars));
+        });
+    }
+    cx.in_progress.pop_back();
+    cx.at(shape.name.location);
+    if (shape.fields.empty())
+        cx.fail("empty-shape", "a shape needs at least one field");
+    if (members.size() != shape.fields.size())
+        throw SourceError();
+    return cx.shapes[&shape] = ir::lay_out(shape.name.text, std::move(members));
+}
+
+ir::Extent signature_extent(Context& cx, const Scalar& length) {
+    const std::optional<ir::Extent> extent = exact_extent(length);
+    if (!extent)
+        cx.fail("bad-extent", "this extent cannot be worked out from the arguments",
+                "use `+`, `-`, `*` and `div` on constants, other extents and integer parameters");
+    return *extent;
+}
+
+} // namespace
+
+std::optional<ScalarType> find_scalar_type(const Context& cx, const std::string& name) {
+    const auto argument = cx.frame->type_arguments.find(name);
+    return argument != cx.frame->type_arguments.end() ? argument->second
+                                                      : ir::scalar_type_named(name);
+}
+
+ir::Element resolve_element(Context& cx, const ast::Name& name) {
+    cx.at(name.location);
+    if (const std::optional<ScalarType> scalar = find_scalar_type(cx, name.text))
+        return *scalar;
+    const Global* global = cx.find_global(name.text);
+    if (global != nullptr && global->as<ast::Shape>() != nullptr) {
+        ir::RecordPtr record = resolve_shape(cx, *global);
+        cx.at(name.location);
+        return record;
+    }
+    const HostStruct* host = global != nullptr ? global->as<HostStruct>() : nullptr;
+    if (host == nullptr)
+        cx.fail("unknown-type", quote(name.text) + " is not a type", type_hint(cx, name.text));
+    if (host->record == nullptr)
+        cx.fail("bad-host-type", quote(name.text) + " cannot be a shape: " + host->obstacle);
+    return host->record;
+}
+
+Type resolve_type(Context& cx, const ast::Type& type) {
+    Type resolved{resolve_element(cx, type.element), {}};
+    if (type.batched && !cx.frame->batch)
+        cx.fail("bad-extent", "no parameter says what `...` stands for");
+    if (type.batched)
+        resolved.shape = cx.frame->batch.value_or(ir::Shape());
+    std::vector<Scalar> lengths;
+    for (const ast::Expr& extent : type.extents) {
+        lengths.push_back(to_index(cx, lower_expression(cx, *extent), "an extent"));
+        if (cx.extents.defining_signature)
+            cx.extents.assume_nonnegative(signature_extent(cx, lengths.back()));
+    }
+    const ir::Shape named = checked_shape(cx, lengths);
+    resolved.shape.insert(resolved.shape.end(), named.begin(), named.end());
+    return resolved;
+}
+
+ir::Shape checked_shape(Context& cx, const std::vector<Scalar>& lengths) {
+    if (lengths.size() > KILN_MAX_RANK)
+        cx.fail("too-large", "an array has at most " + std::to_string(KILN_MAX_RANK) + " axes");
+    ir::Builder& builder = cx.builder;
+    ir::Shape shape;
+    Value count = Value::real(ScalarType::F64, 1);
+    for (const Scalar& length : lengths) {
+        const std::optional<ir::Extent> exact = exact_extent(length);
+        if (length.value.is_constant() && length.value.as_integer() < 0 &&
+            cx.in_progress.size() <= 1)
+            cx.fail("bad-extent", "an extent cannot be negative");
+        if (!exact || !cx.extents.proves_nonnegative(*exact))
+            cx.check(builder.apply(Op::Le, {Value::index(0), length.value}), KILN_ERROR_VALUE,
+                     {"the extent ", " is negative"}, {length.value});
+        shape.push_back(cx.extents.extent_of(builder, length));
+        count = builder.apply(Op::Mul, {count, builder.cast(length.value, ScalarType::F64)});
+    }
+    if (lengths.size() > 1 && !cx.extents.has_port_of_size(ir::element_count(shape)))
+        cx.check(builder.apply(Op::Lt, {count, Value::real(ScalarType::F64, 0x1p62)}),
+                 KILN_ERROR_MEMORY, {"the array is too large"});
+    return shape;
+}
+
+} // namespace kiln::frontend

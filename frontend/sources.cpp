@@ -1,0 +1,170 @@
+#include "frontend/sources.h"
+
+#include "frontend/limits.h"
+#include "frontend/syntax/parser.h"
+#include "ir/scalar_type.h"
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/JSON.h>
+#include <llvm/Support/Path.h>
+
+#include <algorithm>
+
+namespace kiln::frontend {
+namespace {
+
+namespace fs = llvm::sys::fs;
+
+bool is_header(llvm::StringRef path) {
+    constexpr std::string_view extensions[] = {".h", ".hh", ".hpp", ".hxx", ".cuh"};
+    return std::ranges::count(extensions, std::string_view(llvm::sys::path::extension(path))) != 0;
+}
+
+/// Why the bytes are not source text; empty if they are.
+std::string encoding_fault(llvm::StringRef text) {
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.contains('\0'))
+        return "the file is UTF-16 or binary, not UTF-8";
+    if (std::size_t offset = 0; !llvm::json::isUTF8(text, &offset))
+        return "line " + std::to_string(text.take_front(offset).count('\n') + 1) +
+               " is not valid UTF-8";
+    return "";
+}
+
+class Loader {
+public:
+    Loader(Sources& sources, const HeaderOptions& options, ir::Diagnostics& diagnostics)
+        : sources_(sources), options_(options), diagnostics_(diagnostics) {}
+
+    SourceFile& load(const std::string& path, const std::string& spelling) {
+        SourceFile& file = sources_.files.emplace_back();
+        fs::UniqueID id;
+        if (!fs::getUniqueID(path, id))
+            loaded_[id] = &file;
+        depend_on(path);
+        importing_.push_back(&file);
+        if (importing_.size() > 1 && is_header(path))
+            load_header(file, path, spelling);
+        else
+            load_source(file, path);
+        importing_.pop_back();
+        return file;
+    }
+
+private:
+    void depend_on(const std::string& path) {
+        if (std::ranges::count(sources_.dependencies, path) == 0)
+            sources_.dependencies.push_back(path);
+    }
+
+    void refuse(const std::string& path, std::string name, std::string message,
+                std::string hint = "") {
+        diagnostics_.error({std::move(name), path, 0, 0, std::move(message), std::move(hint), ""});
+    }
+
+    void load_source(SourceFile& file, const std::string& path) {
+        auto buffer = llvm::MemoryBuffer::getFile(path);
+        if (!buffer)
+            return refuse(path, "unreadable",
+                          "cannot read the file: " + buffer.getError().message());
+        if ((*buffer)->getBufferSize() > max_source_bytes)
+            return refuse(path, "too-large",
+                          "the file is larger than " + std::to_string(max_source_bytes >> 20U) +
+                              " MiB");
+        if (const std::string fault = encoding_fault((*buffer)->getBuffer()); !fault.empty())
+            return refuse(path, "bad-encoding", fault, "save it as UTF-8");
+        file.syntax = parse(diagnostics_.add_file(std::move(*buffer)), diagnostics_);
+        for (const ast::Name& import : file.syntax.imports)
+            follow_import(file, path, import);
+        declare_own_names(file);
+    }
+
+    void load_header(SourceFile& file, const std::string& path, const std::string& spelling) {
+        file.header = import_header(path, spelling, options_, diagnostics_);
+        for (const std::string& dependency : file.header.dependencies)
+            depend_on(dependency);
+        for (const HostStruct& host : file.header.structs)
+            file.globals.emplace(host.name, Global{&host, &file, {}});
+    }
+
+    /// Looks beside the importing file, then in the include folders.
+    std::optional<std::string> find(const std::string& importer, const std::string& name) const {
+        std::vector<std::string> folders = options_.include_dirs;
+        folders.insert(folders.begin(), llvm::sys::path::parent_path(importer).str());
+        for (const std::string& folder : folders) {
+            llvm::SmallString<256> path(llvm::sys::path::is_absolute(name) ? "" : folder);
+            llvm::sys::path::append(path, name);
+            if (fs::is_regular_file(path))
+                return path.str().str();
+        }
+        return std::nullopt;
+    }
+
+    void follow_import(SourceFile& file, const std::string& importer, const ast::Name& import) {
+        const std::optional<std::string> path = find(importer, import.text);
+        fs::UniqueID id;
+        if (!path || fs::getUniqueID(*path, id))
+            return diagnostics_.error(import.location, "unknown-import",
+                                      "cannot find `" + import.text + "`",
+                                      "imports are looked for beside this file, then in each -I");
+        const SourceFile* known = loaded_.contains(id) ? loaded_[id] : nullptr;
+        if (std::ranges::count(importing_, known) != 0)
+            return diagnostics_.error(import.location, "import-cycle",
+                                      "importing `" + import.text + "` here forms a cycle");
+        if (std::ssize(importing_) > max_import_depth)
+            return diagnostics_.error(import.location, "too-deep",
+                                      "imports are nested more than " +
+                                          std::to_string(max_import_depth) + " deep");
+        for (const auto& [name, global] :
+             (known != nullptr ? *known : load(*path, import.text)).globals)
+            declare(file, {name, import.location}, global);
+    }
+
+    void declare_own_names(SourceFile& file) {
+        const auto own = [&](const ast::Name& name, Global::Definition definition) {
+            if (ir::scalar_type_named(name.text))
+                diagnostics_.error(name.location, "duplicate-name",
+                                   "`" + name.text + "` is the name of a type");
+            declare(file, name, {definition, &file, name.location});
+        };
+        for (const ast::Shape& shape : file.syntax.shapes)
+            own(shape.name, &shape);
+        for (const ast::Function& function : file.syntax.functions)
+            own(function.name, &function);
+        for (const ast::Statement& statement : file.syntax.statements)
+            if (const auto* constant = statement.as<ast::Declaration>())
+                if (!constant->is_var && constant->names.size() == 1)
+                    own(constant->names[0], constant);
+    }
+
+    void declare(SourceFile& file, const ast::Name& name, const Global& global) {
+        const auto [entry, is_new] = file.globals.emplace(name.text, global);
+        Global& earlier = entry->second;
+        if (is_new || earlier.definition == global.definition)
+            return;
+        // A header brings every struct that it includes, wanted or not, so those give way.
+        if (earlier.as<HostStruct>() != nullptr && global.as<HostStruct>() == nullptr)
+            earlier = global;
+        else if (global.as<HostStruct>() == nullptr)
+            diagnostics_.error(name.location, "duplicate-name",
+                               "`" + name.text + "` is declared twice",
+                               "the other is at " + diagnostics_.place_of(earlier.location));
+    }
+
+    Sources& sources_;
+    const HeaderOptions& options_;
+    ir::Diagnostics& diagnostics_;
+    std::map<fs::UniqueID, const SourceFile*> loaded_;
+    std::vector<const SourceFile*> importing_;
+};
+
+} // namespace
+
+Sources load_sources(const std::string& path, const HeaderOptions& options,
+                     ir::Diagnostics& diagnostics) {
+    Sources sources;
+    sources.name = llvm::sys::path::stem(path).str();
+    Loader(sources, options, diagnostics).load(path, path);
+    return sources;
+}
+
+} // namespace kiln::frontend

@@ -1,0 +1,43 @@
+// Reads a file and its imports, and finds what each top-level name stands for.
+#pragma once
+
+#include "frontend/import/header.h"
+#include "frontend/syntax/ast.h"
+
+#include <deque>
+#include <map>
+
+namespace kiln::frontend {
+
+struct SourceFile;
+
+struct Global {
+    using Definition = std::variant<const ast::Function*, const ast::Shape*,
+                                    const ast::Declaration*, const HostStruct*>;
+    Definition definition;
+    const SourceFile* file = nullptr; // whose names the definition sees
+    ir::Location location;
+
+    template <class T>
+    const T* as() const {
+        const auto* found = std::get_if<const T*>(&definition);
+        return found != nullptr ? *found : nullptr;
+    }
+};
+
+struct SourceFile {
+    ast::File syntax;
+    Header header;                         // instead of syntax, for an imported header
+    std::map<std::string, Global> globals; // its own, and those of what it imports
+};
+
+struct Sources {
+    std::string name;             // the stem of the first file
+    std::deque<SourceFile> files; // the one that was asked for comes first
+    std::vector<std::string> dependencies;
+};
+
+Sources load_sources(const std::string& path, const HeaderOptions& options,
+                     ir::Diagnostics& diagnostics);
+
+} // namespace kiln::frontend

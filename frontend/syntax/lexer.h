@@ -1,0 +1,36 @@
+// Splits source text into tokens.
+#pragma once
+
+#include "ir/diagnostics.h"
+
+#include <string_view>
+
+namespace kiln::frontend {
+
+struct Token {
+    enum class Kind : std::uint8_t {
+        Name, // keywords too: most are special only where the grammar expects them
+        Integer,
+        Real,
+        Text,     // between its quotes, with escapes as written
+        RawBlock, // between the braces of print.blk
+        Symbol,
+        Invalid, // already reported
+        End,
+    };
+    Kind kind = Kind::End;
+    std::string_view text;
+    bool starts_line = false;
+    std::string_view comment_above; // the comment lines directly above, with their slashes
+    std::string_view comment_after; // a comment later on the same line, without its slashes
+
+    ir::Location location() const { return ir::Location::getFromPointer(text.data()); }
+    bool is(std::string_view spelling) const {
+        return (kind == Kind::Name || kind == Kind::Symbol) && text == spelling;
+    }
+};
+
+/// The last token is End. Without `diagnostics`, errors show only as Invalid tokens.
+std::vector<Token> lex(std::string_view source, ir::Diagnostics* diagnostics);
+
+} // namespace kiln::frontend

@@ -1,0 +1,57 @@
+#include "ir/footprint.h"
+
+#include "ir/traversal.h"
+
+namespace kiln::ir {
+namespace {
+
+class FailureFinder {
+public:
+    explicit FailureFinder(const Function& function) {
+        const std::vector<Leaf> leaves = leaves_of(function.signature);
+        for (std::size_t i = 0; i < leaves.size(); ++i)
+            if (leaves[i].role == Leaf::Role::Mutable)
+                mutables_.insert(function.body.parameters[i]);
+    }
+
+    bool fails_after_writing(const Region& region, bool has_written) const {
+        for (const Node& node : region.nodes) {
+            const bool can_fail =
+                node.is<Check>() || (node.is<Allocate>() && !is_on_stack(node.result().type()));
+            if (can_fail && has_written)
+                return true;
+            const bool writes = writes_mutable(node);
+            // In a loop, a later iteration follows the writes of an earlier one.
+            for (const Region& inner : node.regions)
+                if (fails_after_writing(inner, has_written || (writes && node.is<Loop>())))
+                    return true;
+            has_written = has_written || writes;
+        }
+        return false;
+    }
+
+private:
+    bool writes_mutable(const Node& node) const {
+        bool writes = false;
+        for_each_node(node, [&](const Node& inner) {
+            writes = writes || (inner.is<Store>() && mutables_.contains(inner.operands[0]));
+        });
+        return writes;
+    }
+
+    ValueSet mutables_;
+};
+
+} // namespace
+
+bool is_on_stack(const Type& buffer) {
+    constexpr std::int64_t max_elements = 256;
+    const std::optional<std::int64_t> count = element_count(buffer.shape).constant();
+    return count && *count <= max_elements;
+}
+
+bool fails_after_writing(const Function& function) {
+    return FailureFinder(function).fails_after_writing(function.body, false);
+}
+
+} // namespace kiln::ir

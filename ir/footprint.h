@@ -1,0 +1,14 @@
+// What a function of the loop IR asks of memory.
+#pragma once
+
+#include "ir/function.h"
+
+namespace kiln::ir {
+
+/// Whether a temporary buffer is small enough to need no allocation.
+bool is_on_stack(const Type& buffer);
+
+/// Whether it may fail after writing to a `mut` argument, and so has to work on a copy.
+bool fails_after_writing(const Function& function);
+
+} // namespace kiln::ir

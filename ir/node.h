@@ -1,0 +1,190 @@
+// The nodes of both IR levels. The array IR has immutable arrays; the buffer pass replaces them
+// with memory, which gives the loop IR. Scalar code and control flow are common to both.
+#pragma once
+
+#include "ir/diagnostics.h"
+#include "ir/operation.h"
+#include "ir/signature.h"
+#include "ir/value.h"
+#include "kiln/abi/frame.h"
+
+#include <variant>
+
+namespace kiln::ir {
+
+using rt::Order;
+
+/// A construct of the source that a loop carries out, such as "self" or "sum".
+struct Origin {
+    std::string op;
+    Location location;
+
+    bool operator==(const Origin&) const = default;
+};
+using Origins = std::vector<Origin>;
+
+// Both levels
+
+/// (operands...) -> result
+struct Apply {
+    Op op = Op::Add;
+    bool relaxed = false; // written in a `fastmath` kernel
+};
+
+/// () -> i64
+struct ExtentValue {
+    Extent extent;
+};
+
+/// (i64): gives a symbol that is not in the signature its value, for the rest of the region.
+struct Bind {
+    Symbol symbol;
+};
+
+/// (begin, end, starts...) { counter, carried... -> next..., [stop] } -> carried...
+struct Loop {
+    bool breaks = false; // the last yield ends the loop after this iteration
+    Origins origins;     // set if the loop walks over data, in index order
+    std::string why_ordered;
+};
+
+/// (condition) { -> results } { -> results } -> results
+struct If {};
+
+/// (condition, numbers...): fails the call unless the condition holds.
+struct Check {
+    kiln_status status = KILN_ERROR_VALUE;
+    std::vector<std::string> text; // one piece more than there are numbers, which go between
+};
+
+/// (values...), each a scalar or an array
+struct Print {
+    struct Hole {
+        ScalarType type;
+        rt::Format format;
+    };
+    std::vector<std::string> text; // one piece more than there are holes
+    std::vector<Hole> holes;
+};
+
+// Array IR
+
+/// () { indices... -> terms..., elements... } -> folds..., arrays...
+/// A map and a fold in one, which is what fusing the two gives. Folds start from their identity.
+struct Sweep {
+    Shape domain;
+    std::vector<Combiner> folds;
+    Order order = Order::Any;
+    bool relaxed = false;
+    Origins origins;
+};
+
+/// (elements in C order...) -> array
+struct Pack {};
+
+/// () -> an array whose elements are never read
+struct Undefined {};
+
+/// (array, indices...) -> element. Earlier checks ensure that the indices are in range.
+struct Read {};
+
+/// (array, element, indices...) -> array
+struct Update {};
+
+// Loop IR
+
+/// () -> buffer, which lives to the end of the region
+struct Allocate {};
+
+/// (constants...) -> read-only buffer
+struct Table {};
+
+enum class Access : std::uint8_t {
+    Scalar,     // at a position
+    Contiguous, // at the lanes of the enclosing Walk, whose position is the operand
+    Gather,     // at a vector of positions, where the mask that follows them is set
+};
+
+/// (buffer, position, [mask]) -> element
+struct Load {
+    Access access = Access::Scalar;
+};
+
+/// (buffer, position, element)
+struct Store {
+    Access access = Access::Scalar;
+};
+
+/// ([nanoseconds]) { position -> terms... } -> folds...
+/// A loop whose iterations are independent. With an estimate of its time it may use threads.
+struct Walk {
+    Extent count;
+    std::vector<Combiner> folds;
+    Order order = Order::Any;
+    Origins origins;
+    int lanes = 0;   // of one machine vector; 0 until vectorised
+    int vectors = 0; // how many of those one iteration covers
+};
+
+/// (scalar) -> vector
+struct Splat {};
+
+/// (position of the enclosing Walk) -> the position of each lane
+struct Positions {};
+
+/// (position of the enclosing Walk) -> the mask of lanes that lie before the end
+struct LiveLanes {};
+
+/// (mask) -> bool
+struct AnyLane {};
+
+struct Node;
+
+struct Region {
+    Values parameters;
+    std::vector<Node> nodes;
+    Values yields;
+};
+
+struct Node {
+    using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Sweep, Pack,
+                              Undefined, Read, Update, Allocate, Table, Load, Store, Walk, Splat,
+                              Positions, LiveLanes, AnyLane>;
+    Kind kind;
+    Values operands;
+    std::vector<Region> regions;
+    Values results;
+    Location location;
+
+    template <class T>
+    bool is() const {
+        return std::holds_alternative<T>(kind);
+    }
+    template <class T>
+    const T* as() const {
+        return std::get_if<T>(&kind);
+    }
+    template <class T>
+    T* as() {
+        return std::get_if<T>(&kind);
+    }
+
+    const Region& body() const { return regions.front(); }
+    Region& body() { return regions.front(); }
+    const Value& result() const { return results.front(); }
+
+    /// The operands from `first` on.
+    std::span<const Value> operands_from(std::size_t first) const {
+        return std::span(operands).subspan(first);
+    }
+};
+
+/// For std::visit.
+template <class... Cases>
+struct Match : Cases... {
+    using Cases::operator()...;
+};
+template <class... Cases>
+Match(Cases...) -> Match<Cases...>;
+
+} // namespace kiln::ir

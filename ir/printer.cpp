@@ -1,0 +1,132 @@
+#include "ir/printer.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/raw_ostream.h>
+
+namespace kiln::ir {
+namespace {
+
+std::string quoted(const std::vector<std::string>& pieces) {
+    std::string text;
+    llvm::raw_string_ostream(text).write_escaped(llvm::join(pieces, "{}"));
+    return " \"" + text + "\"";
+}
+
+std::string folds_text(const std::vector<Combiner>& folds, Order order) {
+    std::string text;
+    for (const Combiner combiner : folds)
+        text += " " + std::string(name_of(combiner));
+    return folds.empty() ? "" : text + " order=" + std::string(name_of(order));
+}
+
+std::string origins_text(const Origins& origins) {
+    std::string text;
+    for (const Origin& origin : origins)
+        text += (text.empty() ? " from=" : ",") + origin.op;
+    return text;
+}
+
+std::string access_text(Access access) {
+    return access == Access::Scalar ? "" : access == Access::Gather ? " gather" : " contiguous";
+}
+
+class Printer {
+public:
+    std::string print(const Function& function) {
+        text_ = "kernel " + function.name;
+        print(function.body, 0);
+        return text_ + "\n";
+    }
+
+private:
+    void print(const Region& region, std::size_t depth) {
+        const std::string indent(2 * depth + 2, ' ');
+        text_ += region.parameters.empty() ? " {\n" : " { " + define(region.parameters) + " ->\n";
+        for (const Node& node : region.nodes) {
+            text_ += indent + (node.results.empty() ? "" : define(node.results) + " = ");
+            text_ += describe(node) + use(node.operands);
+            for (const Region& inner : node.regions)
+                print(inner, depth + 1);
+            text_ += "\n";
+        }
+        if (!region.yields.empty())
+            text_ += indent + "yield" + use(region.yields) + "\n";
+        text_ += indent.substr(2) + "}";
+    }
+
+    std::string define(const Values& values) {
+        std::vector<std::string> parts;
+        for (const Value& value : values)
+            parts.push_back(name(value) + ": " + value.type().str());
+        return llvm::join(parts, ", ");
+    }
+
+    std::string use(const Values& values) {
+        std::string text;
+        for (const Value& value : values)
+            text += (text.empty() ? " " : ", ") + name(value);
+        return text;
+    }
+
+    std::string name(const Value& value) {
+        if (value.is_constant())
+            return value.constant_text();
+        const std::size_t number = numbers_.try_emplace(value, numbers_.size()).first->second;
+        return "%" + value.name() + (value.name().empty() ? "" : ".") + std::to_string(number);
+    }
+
+    std::string text_;
+    ValueMap<std::size_t> numbers_;
+};
+
+} // namespace
+
+std::string_view name_of(Order order) {
+    constexpr std::string_view names[] = {"Any", "Sequential", "Pairwise", "Blocked"};
+    return names[static_cast<std::size_t>(order)];
+}
+
+std::string describe(const Node& node) {
+    using Text = std::string;
+    return std::visit(
+        Match{
+            [](const Apply& a) { return Text(info(a.op).name) + (a.relaxed ? " relaxed" : ""); },
+            [](const ExtentValue& value) { return "extent " + value.extent.str(); },
+            [](const Bind& bind) { return "bind " + bind.symbol.name + " to"; },
+            [](const Loop& loop) {
+                return (loop.breaks ? "loop breaks" : "loop") + origins_text(loop.origins);
+            },
+            [](const If&) { return Text("if"); },
+            [](const Check& check) { return "check" + quoted(check.text); },
+            [](const Print& print) { return "print" + quoted(print.text); },
+            [](const Sweep& sweep) {
+                return "sweep " + to_string(sweep.domain) + folds_text(sweep.folds, sweep.order) +
+                       (sweep.relaxed ? " relaxed" : "") + origins_text(sweep.origins);
+            },
+            [](const Pack&) { return Text("pack"); },
+            [](const Undefined&) { return Text("undefined"); },
+            [](const Read&) { return Text("read"); },
+            [](const Update&) { return Text("update"); },
+            [](const Allocate&) { return Text("allocate"); },
+            [](const Table&) { return Text("table"); },
+            [](const Load& load) { return "load" + access_text(load.access); },
+            [](const Store& store) { return "store" + access_text(store.access); },
+            [](const Walk& walk) {
+                const Text width =
+                    " lanes=" + std::to_string(walk.lanes) + "x" + std::to_string(walk.vectors);
+                return "walk [" + walk.count.str() + "]" + folds_text(walk.folds, walk.order) +
+                       (walk.lanes != 0 ? width : "") + origins_text(walk.origins);
+            },
+            [](const Splat&) { return Text("splat"); },
+            [](const Positions&) { return Text("positions"); },
+            [](const LiveLanes&) { return Text("live_lanes"); },
+            [](const AnyLane&) { return Text("any_lane"); },
+        },
+        node.kind);
+}
+
+std::string to_text(const Function& function) {
+    return Printer().print(function);
+}
+
+} // namespace kiln::ir

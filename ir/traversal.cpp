@@ -1,0 +1,105 @@
+#include "ir/traversal.h"
+
+#include <algorithm>
+
+namespace kiln::ir {
+namespace {
+
+class FreeValues {
+public:
+    void visit(const Node& node) {
+        use(node.operands);
+        for (const Region& region : node.regions)
+            visit(region);
+        seen_.insert(node.results.begin(), node.results.end());
+    }
+
+    void visit(const Region& region) {
+        seen_.insert(region.parameters.begin(), region.parameters.end());
+        for (const Node& node : region.nodes)
+            visit(node);
+        use(region.yields);
+    }
+
+    Values take() { return std::move(free_); }
+
+private:
+    void use(const Values& values) {
+        for (const Value& value : values)
+            if (!value.is_constant() && seen_.insert(value).second)
+                free_.push_back(value);
+    }
+
+    ValueSet seen_;
+    Values free_;
+};
+
+void substitute(Values& values, const ValueMap<Value>& replacements) {
+    for (Value& value : values)
+        if (const auto found = replacements.find(value); found != replacements.end())
+            value = found->second;
+}
+
+} // namespace
+
+void for_each_node(const Region& region, llvm::function_ref<void(const Node&)> visit) {
+    for (const Node& node : region.nodes)
+        for_each_node(node, visit);
+}
+
+void for_each_node(const Node& node, llvm::function_ref<void(const Node&)> visit) {
+    visit(node);
+    for (const Region& region : node.regions)
+        for_each_node(region, visit);
+}
+
+void for_each_region(Region& region, llvm::function_ref<void(Region&)> visit) {
+    for (Node& node : region.nodes)
+        for (Region& inner : node.regions)
+            for_each_region(inner, visit);
+    visit(region);
+}
+
+Values free_values(const Node& node) {
+    FreeValues finder;
+    finder.visit(node);
+    return finder.take();
+}
+
+Values free_values(const Region& region) {
+    FreeValues finder;
+    finder.visit(region);
+    return finder.take();
+}
+
+void substitute(Region& region, const ValueMap<Value>& replacements) {
+    if (replacements.empty())
+        return;
+    for_each_region(region, [&](Region& inner) {
+        for (Node& node : inner.nodes)
+            substitute(node.operands, replacements);
+        substitute(inner.yields, replacements);
+    });
+}
+
+bool reads_own_element(const Node& read, const Node& sweep) {
+    return read.is<Read>() && std::ranges::equal(read.operands_from(1), sweep.body().parameters) &&
+           read.operands[0].type().shape == sweep.as<Sweep>()->domain;
+}
+
+bool reads_only_own_elements(const Node& sweep, const Value& array) {
+    bool only_own = true;
+    for_each_node(sweep, [&](const Node& node) {
+        if (std::ranges::count(node.operands, array) != 0 && !reads_own_element(node, sweep))
+            only_own = false;
+    });
+    return only_own;
+}
+
+void add_origins(Origins& origins, const Origins& more) {
+    for (const Origin& origin : more)
+        if (std::ranges::count(origins, origin) == 0)
+            origins.push_back(origin);
+}
+
+} // namespace kiln::ir

@@ -1,0 +1,46 @@
+// Questions that passes ask of nodes and regions.
+#pragma once
+
+#include "ir/node.h"
+
+#include <llvm/ADT/STLFunctionalExtras.h>
+
+namespace kiln::ir {
+
+/// Visits the nodes at every depth, each before those inside it.
+void for_each_node(const Region& region, llvm::function_ref<void(const Node&)> visit);
+void for_each_node(const Node& node, llvm::function_ref<void(const Node&)> visit);
+
+/// Visits the regions at every depth, each after those inside it.
+void for_each_region(Region& region, llvm::function_ref<void(Region&)> visit);
+
+/// Whether the node is, or has inside it, one of these kinds.
+template <class... Kinds>
+bool contains(const Node& node) {
+    bool found = false;
+    for_each_node(node, [&](const Node& inner) { found = found || (inner.is<Kinds>() || ...); });
+    return found;
+}
+
+template <class... Kinds>
+bool contains(const Region& region) {
+    return std::ranges::any_of(region.nodes, [](const Node& n) { return contains<Kinds...>(n); });
+}
+
+/// The values that are used but not defined there, in order of first use, without constants.
+Values free_values(const Node& node);
+Values free_values(const Region& region);
+
+/// Replaces uses in place.
+void substitute(Region& region, const ValueMap<Value>& replacements);
+
+/// Whether `read` takes the element that the current iteration of `sweep` stands for.
+bool reads_own_element(const Node& read, const Node& sweep);
+
+/// Whether that holds for every use of `array` in `sweep`.
+bool reads_only_own_elements(const Node& sweep, const Value& array);
+
+/// Appends those that are not there yet.
+void add_origins(Origins& origins, const Origins& more);
+
+} // namespace kiln::ir

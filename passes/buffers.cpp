@@ -1,0 +1,258 @@
+// Gives every array a place in memory, which turns the array IR into the loop IR.
+//
+//   y = sweep { i -> x[i] * 2 }  yield y   =>   walk { i -> store(result, i, load(x, i) * 2) }
+//
+// An array is made where it will be needed, or in place of one that it replaces. Otherwise it gets
+// a temporary, and is copied when its region ends.
+#include "ir/rewriter.h"
+#include "ir/traversal.h"
+#include "passes/buffers/storage.h"
+#include "passes/passes.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+Values scalars_of(std::span<const Value> values) {
+    Values scalars;
+    std::ranges::copy_if(values, std::back_inserter(scalars), std::not_fn(&Value::is_array));
+    return scalars;
+}
+
+/// Fills the places that have no buffer with the scalars, in order.
+Values interleave(Values buffers, const Values& scalars) {
+    auto scalar = scalars.begin();
+    for (Value& value : buffers)
+        if (!value)
+            value = *scalar++;
+    return buffers;
+}
+
+/// Maps each array to its buffer. An undefined array has none, and stays as it is.
+class Lowering : public Rewriter {
+public:
+    Lowering(Builder& builder, Storage& storage) : Rewriter(builder), storage_(storage) {}
+
+    /// Leaves the arrays that the region yields in `destinations`, and returns the scalars.
+    Values lower_region(const Region& region, const Values& destinations, bool is_loop) {
+        const Location location = builder().location;
+        storage_.enter(region, destinations, is_loop);
+        if (is_loop)
+            occupy(destinations, std::span(region.parameters).subspan(1));
+        for (const Node& node : region.nodes) {
+            storage_.advance();
+            inline_node(node);
+        }
+        builder().location = location;
+        move_arrays(region.yields, destinations);
+        storage_.leave();
+        return mapped(scalars_of(region.yields));
+    }
+
+private:
+    Values rewrite(const Node& node) override {
+        if (node.is<Read>())
+            return {lower_read(node)};
+        if (node.is<Undefined>())
+            return node.results;
+        if (node.is<Pack>() && !node.operands.empty() &&
+            std::ranges::all_of(mapped(node.operands), &Value::is_constant))
+            return {lower_table(node)};
+        if (node.is<Pack>())
+            return lower_pack(node);
+        if (node.is<Update>())
+            return lower_update(node);
+        if (node.is<Sweep>())
+            return lower_sweep(node);
+        if (node.is<Loop>())
+            return lower_loop(node);
+        return node.is<If>() ? lower_branch(node) : copy(node);
+    }
+
+    Value load(const Value& buffer, const Value& position) {
+        return builder().make(Load{}, {buffer, position}, Type::scalar(buffer.element()));
+    }
+
+    void store(const Value& buffer, const Value& position, const Value& element) {
+        builder().make(Store{}, {buffer, position, builder().cast(element, buffer.element())});
+    }
+
+    Values walk(Walk walk, const Values& results, llvm::function_ref<Values(const Value&)> body) {
+        Node node{std::move(walk), {}, {}, {}, builder().location};
+        const Value position(Type::scalar(ScalarType::I64), "i");
+        builder().open({position});
+        node.regions.push_back(builder().close(body(position)));
+        for (const Value& result : scalars_of(results))
+            node.results.push_back(result.twin());
+        return builder().append(std::move(node));
+    }
+
+    void occupy(const Values& buffers, std::span<const Value> arrays) {
+        for (std::size_t i = 0; i < buffers.size(); ++i)
+            if (buffers[i])
+                storage_.occupy(buffers[i], arrays[i]);
+    }
+
+    /// Arrays of one shape move in one walk that loads before it stores, so they may swap places.
+    void move_arrays(std::span<const Value> arrays, const Values& destinations) {
+        std::vector<std::pair<Value, Value>> moves;
+        for (std::size_t i = 0; i < destinations.size(); ++i)
+            if (const Value source = mapped(arrays[i]);
+                destinations[i] && !source.is_array() && source != destinations[i])
+                moves.emplace_back(source, destinations[i]);
+        while (!moves.empty()) {
+            const Shape shape = moves.front().first.type().shape;
+            const auto group = std::ranges::stable_partition(
+                moves, [&](const auto& move) { return move.first.type().shape != shape; });
+            walk({element_count(shape), {}, Order::Any, {{"copy", builder().location}}, 0, 0}, {},
+                 [&](const Value& position) {
+                     Values elements;
+                     for (const auto& move : group)
+                         elements.push_back(load(move.first, position));
+                     for (std::size_t i = 0; i < elements.size(); ++i)
+                         store(group[static_cast<std::ptrdiff_t>(i)].second, position, elements[i]);
+                     return Values();
+                 });
+            moves.erase(group.begin(), group.end());
+        }
+    }
+
+    Value lower_read(const Node& node) {
+        const Value& array = node.operands[0];
+        const Value position =
+            sweep_ != nullptr && reads_own_element(node, *sweep_)
+                ? position_
+                : builder().position(array.type().shape, mapped(node.operands_from(1)));
+        return builder().cast(load(mapped(array), position), array.element());
+    }
+
+    Value lower_table(const Node& node) {
+        const Type type = buffer_type(node.result().type());
+        Values constants = mapped(node.operands);
+        for (Value& constant : constants)
+            constant = builder().cast(constant, type.element);
+        return builder().make(Table{}, constants, type);
+    }
+
+    Values lower_pack(const Node& node) {
+        Values buffers = storage_.place(node.results, {{}}, [](const Value&) { return true; });
+        for (std::int64_t i = 0; const Value& element : node.operands)
+            store(buffers[0], Value::index(i++), mapped(element));
+        occupy(buffers, node.results);
+        return buffers;
+    }
+
+    Values lower_update(const Node& node) {
+        const Value& base = node.operands[0];
+        Values buffers = storage_.place(node.results, {{base}}, [](const Value&) { return true; });
+        move_arrays({&base, 1}, buffers);
+        store(buffers[0], builder().position(base.type().shape, mapped(node.operands_from(2))),
+              mapped(node.operands[1]));
+        occupy(buffers, node.results);
+        return buffers;
+    }
+
+    Values lower_sweep(const Node& node) {
+        const Sweep& sweep = *node.as<Sweep>();
+        const Values buffers = storage_.place(
+            node.results, std::vector(node.results.size(), free_values(node)),
+            [&](const Value& array) { return reads_only_own_elements(node, array); });
+        const Walk header{
+            element_count(sweep.domain), sweep.folds, sweep.order, sweep.origins, 0, 0};
+        const Values folds = walk(header, node.results, [&](const Value& position) {
+            const llvm::SaveAndRestore in_sweep(sweep_, &node);
+            position_ = position;
+            Values yields = inline_region(node.body(), builder().indices(sweep.domain, position));
+            for (std::size_t i = sweep.folds.size(); i < yields.size(); ++i)
+                store(buffers[i], position, yields[i]);
+            yields.resize(sweep.folds.size());
+            return yields;
+        });
+        occupy(buffers, node.results);
+        return interleave(buffers, folds);
+    }
+
+    Values lower_loop(const Node& node) {
+        const Region& body = node.body();
+        const auto starts = node.operands_from(2);
+        std::vector<Values> preferred;
+        for (const Value& start : starts)
+            preferred.push_back({start});
+        const Values used_inside = free_values(body);
+        const Values buffers = storage_.place(node.results, preferred, [&](const Value& array) {
+            return std::ranges::count(used_inside, array) == 0;
+        });
+        move_arrays(starts, buffers);
+
+        Values parameters;
+        for (const Value& scalar : scalars_of(body.parameters))
+            parameters.push_back(scalar.twin());
+        map(body.parameters, interleave(join({Value()}, buffers), parameters));
+        builder().open(parameters);
+        Region lowered = builder().close(lower_region(body, buffers, true));
+        const Values scalars =
+            builder().loop(*node.as<Loop>(), mapped(node.operands[0]), mapped(node.operands[1]),
+                           mapped(scalars_of(starts)), std::move(lowered));
+        occupy(buffers, node.results);
+        return interleave(buffers, scalars);
+    }
+
+    Values lower_branch(const Node& node) {
+        std::vector<Values> preferred;
+        for (std::size_t i = 0; i < node.results.size(); ++i)
+            preferred.push_back({node.regions[0].yields[i], node.regions[1].yields[i]});
+        const Values buffers =
+            storage_.place(node.results, preferred, [](const Value&) { return true; });
+        std::vector<Region> sides;
+        for (const Region& side : node.regions) {
+            builder().open();
+            sides.push_back(builder().close(lower_region(side, buffers, false)));
+        }
+        occupy(buffers, node.results);
+        return interleave(buffers, builder().branch(mapped(node.operands[0]), std::move(sides[0]),
+                                                    std::move(sides[1])));
+    }
+
+    Storage& storage_;
+    const Node* sweep_ = nullptr;
+    Value position_;
+};
+
+} // namespace
+
+void run_buffers(Function& function, const Isa& /*isa*/) {
+    const std::vector<Leaf> leaves = leaves_of(function.signature);
+    Values parameters;
+    std::vector<Shape> shapes;
+    for (const Leaf& leaf : leaves) {
+        parameters.emplace_back(leaf.type.shape.empty() ? leaf.type : buffer_type(leaf.type),
+                                leaf.name);
+        shapes.push_back(leaf.type.shape);
+    }
+    Builder builder;
+    builder.location = function.location;
+    builder.open(parameters);
+    Storage storage(builder, shapes);
+    Lowering lowering(builder, storage);
+    lowering.map(function.body.parameters, parameters);
+
+    Values destinations;
+    for (std::size_t i = 0; i < leaves.size(); ++i) {
+        if (leaves[i].role == Leaf::Role::Input)
+            continue;
+        destinations.push_back(leaves[i].type.shape.empty() ? Value() : parameters[i]);
+        if (destinations.back())
+            storage.add(parameters[i], leaves[i].role == Leaf::Role::Mutable
+                                           ? function.body.parameters[i]
+                                           : Value());
+    }
+    function.body = builder.close(lowering.lower_region(function.body, destinations, false));
+    function.level = Function::Level::Loop;
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,143 @@
+// Takes the checks out of sweeps, so that a sweep cannot fail and may run in any order.
+//
+//   sweep { i -> check(c(i))  f(i) }   =>   first = sweep Min { i -> c(i) ? none : i }
+//                                           if (first != none) { check(c(first)) }
+//                                           sweep { i -> f(i) }
+//
+// The call fails as it would in index order, and before the sweep has written anything.
+#include "ir/folding.h"
+#include "ir/rewriter.h"
+#include "ir/traversal.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+/// Computes whether a body would fail. Once it has, it reads nothing more and leaves its loops.
+class FailureTest : public Rewriter {
+public:
+    using Rewriter::Rewriter;
+
+    Value failed = Value::boolean(false);
+
+private:
+    Values rewrite(const Node& node) override {
+        if (node.is<Check>()) {
+            const Value fails = builder().apply(Op::Not, {mapped(node.operands[0])});
+            failed = builder().apply(Op::Or, {failed, fails});
+            return {};
+        }
+        if (node.is<Read>())
+            return guarded_read(node);
+        if (node.is<If>())
+            return test_branch(node);
+        return node.is<Loop>() ? test_loop(node) : copy(node);
+    }
+
+    Values guarded_read(const Node& node) {
+        builder().open();
+        Region read = builder().close(copy(node));
+        const Region skip{{}, {}, {Value::number(node.result().element(), 0)}};
+        return builder().branch(failed, skip, std::move(read));
+    }
+
+    Values take_failure(Values results) {
+        failed = results.back();
+        results.pop_back();
+        return results;
+    }
+
+    Values test_branch(const Node& node) {
+        const Value before = failed;
+        std::vector<Region> sides;
+        for (const Region& side : node.regions) {
+            failed = before;
+            sides.push_back(rewrite_region(side));
+            sides.back().yields.push_back(failed);
+        }
+        return take_failure(
+            builder().branch(mapped(node.operands[0]), std::move(sides[0]), std::move(sides[1])));
+    }
+
+    Values test_loop(const Node& node) {
+        const Values operands = join(mapped(node.operands), {&failed, 1});
+        const Value carried(failed.type());
+        failed = carried;
+        Region body = rewrite_region(node.body());
+        body.parameters.push_back(carried);
+        Loop loop = *node.as<Loop>();
+        Value stop = Value::boolean(false);
+        if (std::exchange(loop.breaks, true)) {
+            stop = body.yields.back();
+            body.yields.pop_back();
+        }
+        const Values next = body.yields;
+        builder().reopen(std::move(body));
+        body = builder().close(join(next, Values{failed, builder().apply(Op::Or, {stop, failed})}));
+        return take_failure(builder().loop(loop, operands[0], operands[1],
+                                           {operands.begin() + 2, operands.end()},
+                                           std::move(body)));
+    }
+};
+
+bool checks_vary(const Region& body) {
+    ValueSet varying(body.parameters.begin(), body.parameters.end());
+    for (const Node& node : body.nodes) {
+        if (std::ranges::none_of(free_values(node),
+                                 [&](const Value& v) { return varying.contains(v); }))
+            continue;
+        if (contains<Check>(node))
+            return true;
+        varying.insert(node.results.begin(), node.results.end());
+    }
+    return false;
+}
+
+class Extractor : public Rewriter {
+public:
+    using Rewriter::Rewriter;
+
+private:
+    Values rewrite(const Node& node) override {
+        const auto* sweep = node.as<Sweep>();
+        if (sweep == nullptr || !contains<Check>(node))
+            return copy(node);
+        Region body = rewrite_region(node.body());
+        const Value count = builder().extent(element_count(sweep->domain));
+        const Value first =
+            checks_vary(body) ? first_failure(sweep->domain, body) : Value::index(0);
+
+        builder().open();
+        Rewriter(builder()).inline_region(body, builder().indices(sweep->domain, first));
+        Region replay = builder().close();
+        builder().branch(builder().apply(Op::Lt, {first, count}), std::move(replay), {});
+
+        for_each_region(body, [](Region& region) {
+            std::erase_if(region.nodes, [](const Node& inner) { return inner.is<Check>(); });
+        });
+        return builder().sweep(*sweep, std::move(body));
+    }
+
+    Value first_failure(const Shape& domain, const Region& body) {
+        const Sweep search{
+            domain, {Combiner::Min}, Order::Any, false, {{"check", builder().location}}};
+        return builder().sweep(search, [&](const Values& indices) {
+            FailureTest test(builder());
+            test.inline_region(body, indices);
+            return Values{builder().select(test.failed, builder().position(domain, indices),
+                                           identity_of(Combiner::Min, ScalarType::I64))};
+        })[0];
+    }
+};
+
+} // namespace
+
+void run_check_extraction(Function& function, const Isa& /*isa*/) {
+    rewrite_with<Extractor>(function.body);
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,57 @@
+// Moves checks and allocations ahead of the first write, so that a failed call has changed nothing.
+//
+//   walk { store(x, ..) }  check(n > 0)   =>   check(n > 0)  walk { store(x, ..) }
+//
+// They keep their order. If one needs what was written, the runtime gives the kernel a copy.
+#include "ir/traversal.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+/// Which of the nodes can run before all those that store, up to the last that can fail.
+std::vector<bool> find_early(const std::vector<Node>& nodes) {
+    std::vector<bool> early;
+    std::size_t wanted = 0;
+    ValueSet late;
+    for (const Node& node : nodes) {
+        const bool is_early =
+            !contains<Store>(node) && std::ranges::none_of(free_values(node), [&](const Value& v) {
+                return late.contains(v);
+            });
+        const bool has_effect = contains<Check, Allocate, Bind>(node);
+        if (has_effect && !is_early)
+            break;
+        early.push_back(is_early);
+        wanted = has_effect ? early.size() : wanted;
+        if (is_early)
+            continue;
+        late.insert(node.results.begin(), node.results.end());
+        for_each_node(node, [&](const Node& inner) {
+            if (inner.is<Store>())
+                late.insert(inner.operands[0]);
+        });
+    }
+    early.resize(wanted);
+    early.resize(nodes.size(), false);
+    return early;
+}
+
+} // namespace
+
+void run_check_hoisting(Function& function, const Isa& /*isa*/) {
+    if (std::ranges::none_of(function.signature.parameters, &Port::is_mut))
+        return;
+    std::vector<Node> nodes = std::exchange(function.body.nodes, {});
+    const std::vector<bool> early = find_early(nodes);
+    for (const bool take_early : {true, false})
+        for (std::size_t i = 0; i < nodes.size(); ++i)
+            if (early[i] == take_early)
+                function.body.nodes.push_back(std::move(nodes[i]));
+}
+
+} // namespace kiln::passes

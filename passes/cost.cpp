@@ -1,0 +1,29 @@
+#include "passes/cost.h"
+
+namespace kiln::passes {
+
+using namespace ir;
+
+double cost_of(const Node& node) {
+    constexpr double memory_cost = 2; // from the second level of cache
+    constexpr double gather_cost = 10;
+    if (const auto* apply = node.as<Apply>())
+        return info(apply->op).cost;
+    if (const auto* load = node.as<Load>(); load != nullptr && load->access == Access::Gather)
+        return gather_cost;
+    if (node.is<Read>() || node.is<Load>() || node.is<Store>())
+        return memory_cost;
+    double cost = 0;
+    for (const Region& region : node.regions)
+        cost += cost_of(region);
+    return node.is<Loop>() ? typical_trip_count * cost : cost;
+}
+
+double cost_of(const Region& region) {
+    double cost = 0;
+    for (const Node& node : region.nodes)
+        cost += cost_of(node);
+    return cost;
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,129 @@
+// Removes what no result, check, print or store depends on: whole nodes, and single results of
+// sweeps, walks, branches and loops.
+#include "ir/traversal.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+class Liveness {
+public:
+    explicit Liveness(const Region& body) {
+        note_region(body, nullptr);
+        for (const Node* node : effects_)
+            need(node);
+        need(body.yields);
+        while (!pending_.empty()) {
+            const Value value = std::move(pending_.back());
+            pending_.pop_back();
+            follow(value);
+        }
+    }
+
+    bool is_live(const Value& value) const { return live_.contains(value); }
+    bool is_live(const Node& node) const { return needed_.contains(&node); }
+
+private:
+    /// A result of a node, or the loop parameter that becomes that result.
+    struct Source {
+        const Node* node;
+        std::size_t index;
+    };
+
+    void note_region(const Region& region, const Node* parent) {
+        for (const Node& node : region.nodes) {
+            parents_[&node] = parent;
+            if (node.is<Check>() || node.is<Print>() || node.is<Store>() || node.is<Bind>())
+                effects_.push_back(&node);
+            for (std::size_t i = 0; i < node.results.size(); ++i) {
+                sources_[node.results[i]] = {&node, i};
+                if (node.is<Loop>())
+                    sources_[node.body().parameters[i + 1]] = {&node, i};
+            }
+            for (const Region& inner : node.regions)
+                note_region(inner, &node);
+        }
+    }
+
+    void need(std::span<const Value> values) {
+        for (const Value& value : values)
+            if (!value.is_constant() && live_.insert(value).second)
+                pending_.push_back(value);
+    }
+
+    void need(const Node* node) {
+        for (; node != nullptr && needed_.insert(node).second; node = parents_[node]) {
+            const auto* loop = node->as<Loop>();
+            need(std::span(node->operands).first(loop != nullptr ? 2 : node->operands.size()));
+            if (loop != nullptr && loop->breaks)
+                need(std::span(node->body().yields).last(1));
+        }
+    }
+
+    void follow(const Value& value) {
+        const auto source = sources_.find(value);
+        if (source == sources_.end())
+            return;
+        const auto [node, index] = source->second;
+        need(node);
+        for (const Region& region : node->regions)
+            need({&region.yields[index], 1});
+        if (node->is<Loop>())
+            need(Values{node->results[index], node->operands[index + 2]});
+    }
+
+    ValueMap<Source> sources_;
+    std::unordered_map<const Node*, const Node*> parents_;
+    std::vector<const Node*> effects_;
+    std::unordered_set<const Node*> needed_;
+    ValueSet live_;
+    Values pending_;
+};
+
+template <class T>
+void erase_at(std::vector<T>& list, std::size_t index) {
+    if (index < list.size())
+        list.erase(list.begin() + static_cast<std::ptrdiff_t>(index));
+}
+
+void drop_result(Node& node, std::size_t index) {
+    erase_at(node.results, index);
+    for (Region& region : node.regions)
+        erase_at(region.yields, index);
+    const auto drop_fold = [&](auto& folding) {
+        erase_at(folding.folds, index);
+        folding.order = folding.folds.empty() ? Order::Any : folding.order;
+    };
+    if (auto* sweep = node.as<Sweep>()) {
+        drop_fold(*sweep);
+    } else if (auto* walk = node.as<Walk>()) {
+        drop_fold(*walk);
+    } else if (node.is<Loop>()) {
+        erase_at(node.operands, index + 2);
+        erase_at(node.body().parameters, index + 1);
+    }
+}
+
+} // namespace
+
+void run_dead_code(Function& function, const Isa& /*isa*/) {
+    const Liveness liveness(function.body);
+    for_each_region(function.body, [&](Region& region) {
+        std::vector<Node> kept;
+        for (Node& node : region.nodes) {
+            if (!liveness.is_live(node))
+                continue;
+            for (std::size_t i = node.results.size(); i-- > 0;)
+                if (!node.regions.empty() && !liveness.is_live(node.results[i]))
+                    drop_result(node, i);
+            kept.push_back(std::move(node));
+        }
+        region.nodes = std::move(kept);
+    });
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,25 @@
+// Every pass. Each lives in the file of its name, which says what it does.
+// Only `contracts` may change a bit of a result.
+#pragma once
+
+#include "ir/function.h"
+#include "ir/target.h"
+
+namespace kiln::passes {
+
+// On the array IR
+void run_contracts(ir::Function& function, const ir::Isa& isa);
+void run_check_extraction(ir::Function& function, const ir::Isa& isa);
+void run_fusion(ir::Function& function, const ir::Isa& isa);
+void run_buffers(ir::Function& function, const ir::Isa& isa);
+
+// On the loop IR
+void run_check_hoisting(ir::Function& function, const ir::Isa& isa);
+void run_vectorize(ir::Function& function, const ir::Isa& isa);
+void run_schedule(ir::Function& function, const ir::Isa& isa);
+
+// On either
+void run_dead_code(ir::Function& function, const ir::Isa& isa);
+void run_invariants(ir::Function& function, const ir::Isa& isa);
+
+} // namespace kiln::passes

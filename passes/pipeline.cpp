@@ -1,0 +1,63 @@
+#include "passes/pipeline.h"
+
+#include "ir/verifier.h"
+#include "passes/passes.h"
+
+#include <stdexcept>
+
+namespace kiln::passes {
+namespace {
+
+enum class RunsOn : std::uint8_t { BothPaths, FastPath };
+
+struct Pass {
+    std::string_view name;
+    void (*run)(ir::Function&, const ir::Isa&);
+    RunsOn runs_on;
+};
+
+constexpr Pass pipeline[] = {
+    {"invariants", run_invariants, RunsOn::BothPaths},
+    {"contracts", run_contracts, RunsOn::BothPaths},
+    {"check-extraction", run_check_extraction, RunsOn::BothPaths},
+    {"fusion", run_fusion, RunsOn::FastPath},
+    {"fused-invariants", run_invariants, RunsOn::FastPath},
+    {"buffers", run_buffers, RunsOn::BothPaths},
+    {"check-hoisting", run_check_hoisting, RunsOn::FastPath},
+    {"vectorize", run_vectorize, RunsOn::FastPath},
+    {"schedule", run_schedule, RunsOn::FastPath},
+};
+
+/// Passes leave behind what they made unused, so that removing it is written once.
+void finish(ir::Function& function, const ir::Isa& isa, std::string_view pass) {
+    if (const std::optional<std::string> broken = ir::verify(function))
+        throw std::logic_error("the pass `" + std::string(pass) + "` broke the IR of `" +
+                               function.name + "`: " + *broken);
+    run_dead_code(function, isa);
+}
+
+} // namespace
+
+ir::Function compile(ir::Function function, Path path, const ir::Isa& isa, std::string_view last) {
+    std::string_view done = "lower";
+    finish(function, isa, done);
+    for (const Pass& pass : pipeline) {
+        if (done == last)
+            break;
+        done = pass.name;
+        if (pass.runs_on == RunsOn::FastPath && path != Path::Fast)
+            continue;
+        pass.run(function, isa);
+        finish(function, isa, done);
+    }
+    return function;
+}
+
+std::vector<std::string> pass_names() {
+    std::vector<std::string> names = {"lower"};
+    for (const Pass& pass : pipeline)
+        names.emplace_back(pass.name);
+    return names;
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,223 @@
+// Makes the body of each walk work on a vector of consecutive elements.
+//
+//   if (x > 0) { a } else { b }   =>   select(x > 0, a, b)
+//   a loop that lanes leave at different times   =>   a loop that runs while any lane is active
+//
+// What is the same for every element stays scalar. The schedule chooses the width.
+#include "ir/folding.h"
+#include "ir/rewriter.h"
+#include "ir/traversal.h"
+#include "passes/cost.h"
+#include "passes/passes.h"
+
+#include <llvm/Support/SaveAndRestore.h>
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+/// A side of a branch that costs more than this is skipped when no lane takes it.
+constexpr double max_unguarded_cost = 20;
+
+class Vectorizer : public Rewriter {
+public:
+    using Rewriter::Rewriter;
+
+private:
+    Values rewrite(const Node& node) override {
+        if (node.is<Walk>())
+            return vectorize_walk(node);
+        if (walk_ == nullptr)
+            return copy(node);
+        if (node.is<Apply>())
+            return vectorize_apply(node);
+        if (node.is<Load>())
+            return {vectorize_load(node)};
+        if (node.is<If>())
+            return mapped(node.operands[0]).is_vector() ? mask_branch(node) : keep_branch(node);
+        if (node.is<Loop>())
+            return vectorize_loop(node);
+        if (node.is<Store>()) {
+            builder().make(Store{Access::Contiguous},
+                           {mapped(node.operands[0]), position_, widen(mapped(node.operands[2]))});
+            return {};
+        }
+        return copy(node);
+    }
+
+    Value widen(const Value& value) {
+        return value.is_vector() ? value
+                                 : builder().make(Splat{}, {value}, Type::vector(value.element()));
+    }
+
+    Values widen(Values values) {
+        for (Value& value : values)
+            value = widen(value);
+        return values;
+    }
+
+    Value both(const Value& a, const Value& b) { return builder().apply(Op::And, {a, b}); }
+
+    Value any_lane(const Value& mask) {
+        return builder().make(AnyLane{}, {mask}, Type::scalar(ScalarType::Bool));
+    }
+
+    Values vectorize_walk(const Node& node) {
+        const llvm::SaveAndRestore in_walk(walk_, &node);
+        position_ = node.body().parameters[0].twin();
+        builder().open({position_});
+        live_ = mask_ = builder().make(LiveLanes{}, {position_}, Type::vector(ScalarType::Bool));
+        const Value positions =
+            builder().make(Positions{}, {position_}, Type::vector(ScalarType::I64));
+        Node result{node.kind, {}, {}, node.results, node.location};
+        result.regions.push_back(
+            builder().close(widen(inline_region(node.body(), {&positions, 1}))));
+        result.as<Walk>()->lanes = result.as<Walk>()->vectors = 1;
+        return builder().append(std::move(result));
+    }
+
+    Values vectorize_apply(const Node& node) {
+        Values operands = mapped(node.operands);
+        if (std::ranges::none_of(operands, &Value::is_vector) || operands.size() == 1)
+            return copy(node);
+        const Apply& apply = *node.as<Apply>();
+        for (std::size_t i = apply.op == Op::Select ? 1 : 0; i < operands.size(); ++i)
+            operands[i] = widen(operands[i]);
+        const llvm::SaveAndRestore relaxed(builder().relaxed, apply.relaxed);
+        return {builder().apply(apply.op, operands)};
+    }
+
+    Value vectorize_load(const Node& node) {
+        const Value buffer = mapped(node.operands[0]);
+        const Value position = mapped(node.operands[1]);
+        if (!position.is_vector())
+            return copy(node)[0];
+        // Lanes that are masked off may lie past the end of a shorter array.
+        const bool covers_lanes =
+            mask_ == live_ || element_count(buffer.type().shape) == walk_->as<Walk>()->count;
+        const Type type = Type::vector(buffer.element());
+        if (node.operands[1] == walk_->body().parameters[0] && covers_lanes)
+            return builder().make(Load{Access::Contiguous}, {buffer, position_}, type);
+        return builder().make(Load{Access::Gather}, {buffer, position, mask_}, type);
+    }
+
+    Values keep_branch(const Node& node) {
+        std::vector<Region> sides = {rewrite_region(node.regions[0]),
+                                     rewrite_region(node.regions[1])};
+        for (const std::size_t side : {0, 1}) {
+            Values yields = sides[side].yields;
+            builder().reopen(std::move(sides[side]));
+            for (std::size_t i = 0; i < yields.size(); ++i)
+                yields[i] = sides[1 - side].yields[i].is_vector() ? widen(yields[i]) : yields[i];
+            sides[side] = builder().close(yields);
+        }
+        return builder().branch(mapped(node.operands[0]), std::move(sides[0]), std::move(sides[1]));
+    }
+
+    /// Runs `body` only if some lane is active, which also makes its scalar loads safe.
+    Values if_any_lane(const Value& mask, const Values& otherwise,
+                       llvm::function_ref<Values()> body) {
+        const Value condition = any_lane(mask);
+        builder().open();
+        Region taken = builder().close(widen(body()));
+        builder().open();
+        Region skipped = builder().close(widen(otherwise));
+        return builder().branch(condition, std::move(taken), std::move(skipped));
+    }
+
+    Values masked_side(const Region& side, const Value& condition) {
+        const llvm::SaveAndRestore masked(mask_, both(mask_, condition));
+        if (!contains<Load, Loop>(side) && cost_of(side) <= max_unguarded_cost)
+            return widen(inline_region(side, {}));
+        Values unused;
+        for (const Value& yield : side.yields)
+            unused.push_back(Value::number(yield.element(), 0));
+        return if_any_lane(mask_, unused, [&] { return inline_region(side, {}); });
+    }
+
+    Values mask_branch(const Node& node) {
+        const Value condition = mapped(node.operands[0]);
+        Values results = masked_side(node.regions[0], condition);
+        const Values others = masked_side(node.regions[1], builder().apply(Op::Not, {condition}));
+        for (std::size_t i = 0; i < results.size(); ++i)
+            results[i] = builder().select(condition, results[i], others[i]);
+        return results;
+    }
+
+    /// A scalar counter, then one vector for each start.
+    Values open_loop(const Node& node, const Values& starts) {
+        const Values& original = node.body().parameters;
+        Values parameters = {original[0].twin()};
+        for (const Value& start : starts)
+            parameters.emplace_back(start.type(), parameters.size() < original.size()
+                                                      ? original[parameters.size()].name()
+                                                      : "active");
+        builder().open(parameters);
+        return parameters;
+    }
+
+    Values vectorize_loop(const Node& node) {
+        const Value begin = mapped(node.operands[0]);
+        const Value end = mapped(node.operands[1]);
+        const Values starts = widen(mapped(node.operands_from(2)));
+        if (begin.is_vector() || end.is_vector()) {
+            const Values bounds = widen({begin, end});
+            const Value active = both(mask_, builder().apply(Op::Lt, bounds));
+            return if_any_lane(active, starts,
+                               [&] { return masked_loop(node, bounds, starts, active); });
+        }
+        if (node.as<Loop>()->breaks)
+            return masked_loop(node, {begin, end}, starts, mask_);
+        const Values parameters = open_loop(node, starts);
+        Region body = builder().close(widen(inline_region(node.body(), parameters)));
+        return builder().loop(*node.as<Loop>(), begin, end, starts, std::move(body));
+    }
+
+    /// Carries the mask of the lanes that are still in the loop. The others keep their values.
+    Values masked_loop(const Node& node, const Values& bounds, const Values& starts,
+                       const Value& active) {
+        Builder& b = builder();
+        const bool bounds_vary = bounds[0].is_vector();
+        const Values all_starts = join(starts, {&active, 1});
+        Values arguments = open_loop(node, all_starts);
+        const llvm::SaveAndRestore masked(mask_, arguments.back());
+        if (bounds_vary)
+            arguments[0] = b.apply(Op::Add, {bounds[0], widen(arguments[0])});
+        Values next = widen(inline_region(node.body(), arguments));
+
+        Value remaining = mask_;
+        if (node.as<Loop>()->breaks)
+            remaining = both(remaining, b.apply(Op::Not, {next.back()}));
+        if (bounds_vary) {
+            const Value following = b.apply(Op::Add, {arguments[0], widen(Value::index(1))});
+            remaining = both(remaining, b.apply(Op::Lt, {following, bounds[1]}));
+        }
+        next.resize(starts.size());
+        for (std::size_t i = 0; i < next.size(); ++i)
+            next[i] = b.select(mask_, next[i], arguments[i + 1]);
+        Region body =
+            b.close(join(next, Values{remaining, b.apply(Op::Not, {any_lane(remaining)})}));
+        Values results =
+            b.loop({true, {}, ""}, bounds_vary ? Value::index(0) : bounds[0],
+                   bounds_vary ? identity_of(Combiner::Min, ScalarType::I64) : bounds[1],
+                   all_starts, std::move(body));
+        results.pop_back();
+        return results;
+    }
+
+    const Node* walk_ = nullptr;
+    Value position_;
+    Value live_;
+    Value mask_; // the lanes for which the code at hand runs
+};
+
+} // namespace
+
+void run_vectorize(Function& function, const Isa& /*isa*/) {
+    rewrite_with<Vectorizer>(function.body);
+}
+
+} // namespace kiln::passes

@@ -1,0 +1,15 @@
+// The primitives that generated code is written in. They are included once per instruction set,
+// inside its namespace and with KILN_VECTOR_BYTES defined, so none of these files has a guard or
+// includes anything.
+
+// clang-format off
+#include "kiln/primitives/vector.h"
+#include "kiln/primitives/integer.h"
+#include "kiln/primitives/real.h"
+#include "kiln/primitives/tile.h"
+#include "kiln/primitives/memory.h"
+#include "kiln/primitives/fold.h"
+#include "kiln/primitives/walk.h"
+#include "kiln/primitives/reference.h"
+#include "kiln/primitives/call.h"
+// clang-format on

@@ -1,0 +1,228 @@
+// Folds, and how vectors of terms are accumulated in each order of kiln/abi/orders.h.
+// A fold names where its result goes; a Partial is its result over part of the elements.
+
+template <class T>
+struct PlainFold {
+    using Term = T;
+    using Partial = T;
+    T& result;
+
+    KILN_INLINE static T start(T term, i64) { return term; }
+    KILN_INLINE void deliver(T partial) const { result = partial; }
+};
+
+#define KILN_FOLD(Name, function, real_identity, integer_identity, order_matters)                  \
+    template <class T>                                                                             \
+    struct Name : PlainFold<T> {                                                                   \
+        static constexpr bool is_ordered = (order_matters) && is_real<T>;                          \
+        KILN_INLINE static T identity() {                                                          \
+            if constexpr (is_real<T>)                                                              \
+                return real_identity;                                                              \
+            else                                                                                   \
+                return integer_identity;                                                           \
+        }                                                                                          \
+        template <class V>                                                                         \
+        KILN_INLINE static V combine(V a, V b) {                                                   \
+            return function(a, b);                                                                 \
+        }                                                                                          \
+    };
+KILN_FOLD(Sum, add, T(-0.0), 0, true)
+KILN_FOLD(Product, multiply, 1, 1, true)
+KILN_FOLD(Min, min, infinity<T>, highest<T>, false)
+KILN_FOLD(Max, max, -infinity<T>, lowest<T>, false)
+#undef KILN_FOLD
+
+/// The position of the first NaN, or else of the first extreme.
+template <class T, class Extreme, bool WantsLargest>
+struct ArgFold {
+    using Term = T;
+    struct Partial {
+        T value;
+        i64 position;
+    };
+    i64& result;
+
+    KILN_INLINE static T identity() { return Extreme::identity(); }
+    KILN_INLINE static Partial start(T term, i64 position) { return {term, position}; }
+    KILN_INLINE void deliver(Partial partial) const { result = partial.position; }
+
+    template <class V>
+    KILN_INLINE static auto beats(V a, V b) {
+        return !(WantsLargest ? a <= b : a >= b) && b == b;
+    }
+
+    KILN_INLINE static Partial combine(Partial a, Partial b) {
+        const bool is_tie = !beats(a.value, b.value) && !beats(b.value, a.value);
+        return (is_tie ? b.position < a.position : beats(b.value, a.value)) ? b : a;
+    }
+};
+template <class T>
+using ArgMin = ArgFold<T, Min<T>, false>;
+template <class T>
+using ArgMax = ArgFold<T, Max<T>, true>;
+
+/// Combines each lane with the one `Distance` away, which leaves the result in both.
+template <class Fold, int Distance, class V, int... Lane>
+KILN_INLINE V combine_across(V v, Indices<Lane...>) {
+    return Fold::combine(v, V(__builtin_shufflevector(v, v, (Lane ^ Distance)...)));
+}
+
+/// Folds the lanes, joining those that are `Distance` apart first, and then the nearer or, if
+/// `Outwards`, the farther ones.
+template <class Fold, int Distance, bool Outwards, class V>
+KILN_INLINE Element<V> combine_lanes(V v) {
+    if constexpr (Distance == 0 || Distance == lanes_of<V>)
+        return v[0];
+    else
+        return combine_lanes<Fold, Outwards ? Distance * 2 : Distance / 2, Outwards>(
+            combine_across<Fold, Distance>(v, IndicesBelow<lanes_of<V>>{}));
+}
+
+template <class Fold, class Terms, int Lanes, int Parts>
+KILN_INLINE Terms only_live(Terms terms, Span<Lanes, Parts> at) {
+    return at.live == at.width ? terms : select(live_lanes(at), terms, splat(at, Fold::identity()));
+}
+
+/// Logical lanes that span `Count` vectors. Each new vector of terms joins the oldest of them,
+/// which then moves to the back, so no loop has to be unrolled to keep the lanes apart.
+template <class Fold, int Lanes, int Count>
+struct Chains {
+    using V = Vector<typename Fold::Term, Lanes>;
+    V chain[Count];
+
+    KILN_INLINE explicit Chains(i64) {
+        KILN_UNROLL
+        for (V& one : chain)
+            one = filled<V>(Fold::identity());
+    }
+
+    KILN_INLINE void push(V terms) {
+        const V joined = Fold::combine(chain[0], terms);
+        KILN_UNROLL
+        for (int i = 1; i < Count; ++i)
+            chain[i - 1] = chain[i];
+        chain[Count - 1] = joined;
+    }
+
+    template <class Terms, int Parts>
+    KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
+        terms = only_live<Fold>(terms, at);
+        KILN_UNROLL
+        for (int part = 0; part < Parts; ++part)
+            push(part_of(terms, part));
+    }
+
+    /// Joins the two halves of the lanes until one is left. Rotation does not change the pairs.
+    KILN_INLINE typename Fold::Term finish() {
+        KILN_UNROLL
+        for (int i = Count - 1; i > 0; --i) {
+            const int half = 1 << (31 - __builtin_clz(i));
+            chain[i - half] = Fold::combine(chain[i - half], chain[i]);
+        }
+        return combine_lanes<Fold, Lanes / 2, false>(chain[0]);
+    }
+};
+
+/// One leaf of NumPy's tree. A span is a whole number of groups of eight.
+template <class Fold, int Lanes>
+struct PairwiseLeaf {
+    using T = typename Fold::Term;
+    static constexpr int lanes = Lanes < pairwise_lanes ? Lanes : pairwise_lanes;
+    static constexpr int count = pairwise_lanes / lanes;
+    Chains<Fold, lanes, count> sums;
+
+    KILN_INLINE explicit PairwiseLeaf(i64 first) : sums(first) {}
+
+    template <class Terms, int Parts>
+    KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
+        const int grouped = at.live / pairwise_lanes * pairwise_lanes;
+        using Groups = Tile<Vector<T, lanes>, at.width / lanes>;
+        const Terms whole = only_live<Fold>(terms, Span<Lanes, Parts>{at.first, grouped});
+        const Groups groups = __builtin_bit_cast(Groups, whole);
+        KILN_UNROLL
+        for (const auto& group : groups.part)
+            sums.push(group);
+        if (grouped == at.live)
+            return;
+        T rest[at.width];
+        __builtin_memcpy(rest, &terms, sizeof terms);
+        T total = finish();
+        KILN_NO_UNROLL
+        for (int lane = grouped; lane < at.live; ++lane)
+            total += rest[lane];
+        sums = decltype(sums)(0);
+        sums.chain[0][0] = total;
+    }
+
+    KILN_INLINE T finish() {
+        T totals[count];
+        KILN_UNROLL
+        for (int i = 0; i < count; ++i)
+            totals[i] = combine_lanes<Fold, 1, true>(sums.chain[i]);
+        if constexpr (count == 4)
+            return (totals[0] + totals[1]) + (totals[2] + totals[3]);
+        else
+            return count == 2 ? totals[0] + totals[count - 1] : totals[0];
+    }
+};
+
+template <class Fold>
+struct InOrder {
+    typename Fold::Term total;
+
+    KILN_INLINE explicit InOrder(i64) : total(Fold::identity()) {}
+
+    template <class Terms, int Lanes, int Parts>
+    KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
+        typename Fold::Term lanes[at.width];
+        __builtin_memcpy(lanes, &terms, sizeof terms);
+        for (int lane = 0; lane < at.live; ++lane)
+            total = Fold::combine(total, lanes[lane]);
+    }
+
+    KILN_INLINE typename Fold::Term finish() { return total; }
+};
+
+/// A lane that nothing beats keeps the first position, which is right if no lane is ever beaten.
+template <class Fold, int Lanes>
+struct BestLanes {
+    using V = Vector<typename Fold::Term, Lanes>;
+    V best;
+    Vector<i64, Lanes> where;
+
+    KILN_INLINE explicit BestLanes(i64 first)
+        : best(filled<V>(Fold::identity())), where(filled<Vector<i64, Lanes>>(first)) {}
+
+    template <class Terms, int Parts>
+    KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
+        terms = only_live<Fold>(terms, at);
+        const auto here = positions(at);
+        KILN_UNROLL
+        for (int part = 0; part < Parts; ++part) {
+            const auto wins = Fold::beats(part_of(terms, part), best);
+            best = select(wins, part_of(terms, part), best);
+            where = select(wins, part_of(here, part), where);
+        }
+    }
+
+    KILN_INLINE typename Fold::Partial finish() {
+        typename Fold::Partial result{best[0], where[0]};
+        for (int lane = 1; lane < Lanes; ++lane)
+            result = Fold::combine(result, {best[lane], where[lane]});
+        return result;
+    }
+};
+
+template <class Fold, Order order, int Lanes>
+KILN_INLINE auto make_accumulator(i64 first) {
+    if constexpr (!requires { Fold::is_ordered; })
+        return BestLanes<Fold, Lanes>(first);
+    else if constexpr (!Fold::is_ordered)
+        return Chains<Fold, Lanes, is_real<typename Fold::Term> ? 4 : 1>(first);
+    else if constexpr (order == Order::Blocked)
+        return Chains<Fold, Lanes, blocked_lanes / Lanes>(first);
+    else if constexpr (order == Order::Pairwise)
+        return PairwiseLeaf<Fold, Lanes>(first);
+    else
+        return InOrder<Fold>(first);
+}

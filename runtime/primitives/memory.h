@@ -1,0 +1,246 @@
+// Loads and stores of dense arrays and of fields of records. None touches memory past the live
+// lanes, which read as zero.
+
+/// A field of records that are `Stride` elements long, accessed one element at a time.
+template <class T, int Stride>
+struct Spaced {
+    static constexpr int stride = Stride;
+    T* first;
+
+    KILN_INLINE T& operator[](i64 i) const { return first[i * Stride]; }
+};
+
+/// One that lies `Offset` elements into records whose every byte may be read and written back,
+/// so that whole vectors move and are shuffled.
+template <class T, int Stride, int Offset>
+struct Interleaved : Spaced<T, Stride> {};
+
+/// An argument of the reference path. With a `Stride`, it is one scalar of an array field.
+template <class T, int Stride = 1, int Offset = 0>
+struct Argument {
+    const void* strided;
+
+    KILN_INLINE T operator[](i64 i) const {
+        return read<T>(static_cast<const Strided*>(strided), i * Stride + Offset);
+    }
+};
+
+/// Kept out of line: it runs once per walk, and would otherwise be most of the code.
+template <class T>
+[[gnu::noinline]] void copy_lanes(T* to, i64 to_stride, const T* from, i64 from_stride, int count) {
+    KILN_NO_UNROLL
+    for (int lane = 0; lane < count; ++lane)
+        to[lane * to_stride] = from[lane * from_stride];
+}
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE auto load_live(const T* first, i64 stride, Span<Lanes, Parts> at) {
+    T lanes[at.width] = {};
+    copy_lanes(lanes, 1, first, stride, at.live);
+    return __builtin_bit_cast(Vec<T, Lanes, Parts>, lanes);
+}
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE void store_live(T* first, i64 stride, Span<Lanes, Parts> at,
+                            Vec<T, Lanes, Parts> value) {
+    T lanes[at.width];
+    __builtin_memcpy(lanes, &value, sizeof value);
+    copy_lanes(first, stride, lanes, 1, at.live);
+}
+
+template <class V>
+KILN_INLINE V load_vector(const void* from) {
+    V vector;
+    __builtin_memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+template <class V>
+KILN_INLINE void store_vector(void* to, V vector) {
+    __builtin_memcpy(to, &vector, sizeof vector);
+}
+
+#if KILN_VECTOR_BYTES == 64
+
+template <class T>
+inline constexpr bool has_masked_moves = true;
+#ifdef __clang__
+using MaskedBytes = Vector<char, 64>;
+#else
+using MaskedBytes = char;
+#endif
+
+template <class V>
+KILN_INLINE V load_masked(const void* from, int live) {
+    const u64 mask = __builtin_ia32_bzhi_di(~u64{0}, live * sizeof(Element<V>));
+    const Vector<char, 64> bytes = __builtin_ia32_loaddquqi512_mask(
+        static_cast<const MaskedBytes*>(from), Vector<char, 64>{}, mask);
+    return load_vector<V>(&bytes);
+}
+
+template <class V>
+KILN_INLINE void store_masked(void* to, V vector, int live) {
+    Vector<char, 64> bytes{};
+    store_vector(&bytes, vector);
+    __builtin_ia32_storedquqi512_mask(static_cast<MaskedBytes*>(to), bytes,
+                                      __builtin_ia32_bzhi_di(~u64{0}, live * sizeof(Element<V>)));
+}
+
+#elif KILN_VECTOR_BYTES == 32
+
+template <class T>
+inline constexpr bool has_masked_moves = sizeof(T) >= 4;
+
+template <class V>
+KILN_INLINE Vector<i32, 8> word_mask(int live) {
+    return lane_numbers<Vector<i32, 8>>() < live * static_cast<int>(sizeof(Element<V>) / 4);
+}
+
+template <class V>
+KILN_INLINE V load_masked(const void* from, int live) {
+    const Vector<i32, 8> words =
+        __builtin_ia32_maskloadd256(static_cast<const Vector<i32, 8>*>(from), word_mask<V>(live));
+    return load_vector<V>(&words);
+}
+
+template <class V>
+KILN_INLINE void store_masked(void* to, V vector, int live) {
+    Vector<i32, 8> words{};
+    store_vector(&words, vector);
+    __builtin_ia32_maskstored256(static_cast<Vector<i32, 8>*>(to), word_mask<V>(live), words);
+}
+
+#else
+
+template <class T>
+inline constexpr bool has_masked_moves = false;
+template <class V>
+V load_masked(const void* from, int live);
+template <class V>
+void store_masked(void* to, V vector, int live);
+
+#endif
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
+    if (at.live == at.width)
+        return load_vector<Vec<T, Lanes, Parts>>(array + at.first);
+    if constexpr (has_masked_moves<T>) {
+        Vec<T, Lanes, Parts> result;
+        KILN_UNROLL
+        for (int part = 0; part < Parts; ++part)
+            part_of(result, part) =
+                load_masked<Vector<T, Lanes>>(array + at.first + part * Lanes, live_in(at, part));
+        return result;
+    } else {
+        return load_live(array + at.first, 1, at);
+    }
+}
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE void store(T* array, Span<Lanes, Parts> at, Vec<T, Lanes, Parts> value) {
+    if constexpr (!has_masked_moves<T>)
+        if (at.live != at.width)
+            return store_live(array + at.first, 1, at, value);
+    KILN_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+        T* const to = array + at.first + part * Lanes;
+        if (at.live == at.width)
+            store_vector(to, part_of(value, part));
+        else if constexpr (has_masked_moves<T>)
+            store_masked(to, part_of(value, part), live_in(at, part));
+    }
+}
+
+template <class V, class T, int Stride, int... Lane>
+KILN_INLINE V load_field(Spaced<T, Stride> field, i64 first, Indices<Lane...>) {
+    return V{field[first + Lane]...};
+}
+
+template <class V, class T, int Stride, int... Lane>
+KILN_INLINE void store_field(Spaced<T, Stride> field, i64 first, V value, Indices<Lane...>) {
+    ((field[first + Lane] = value[Lane]), ...);
+}
+
+/// Takes the field's lanes from the first `Count` vectors of a run of records.
+template <class V, int Stride, int Offset, int Count, int... Lane>
+KILN_INLINE V deinterleave(const Element<V>* records, Indices<Lane...> lanes) {
+    constexpr int n = lanes_of<V>;
+    const V last = load_vector<V>(records + (Count - 1) * n);
+    if constexpr (Count == 1)
+        return last;
+    else
+        return __builtin_shufflevector(
+            deinterleave<V, Stride, Offset, Count - 1>(records, lanes), last,
+            ((Lane * Stride + Offset) / n == Count - 1 ? n + (Lane * Stride + Offset) % n
+             : Count == 2                              ? (Lane * Stride + Offset) % n
+                                                       : Lane)...);
+}
+
+template <class V, int Stride, int Offset, int Count, int... Lane>
+KILN_INLINE void interleave(Element<V>* records, V value, Indices<Lane...> lanes) {
+    constexpr int n = lanes_of<V>;
+    constexpr int start = (Count - 1) * n;
+    if constexpr (Count > 1)
+        interleave<V, Stride, Offset, Count - 1>(records, value, lanes);
+    const V merged = __builtin_shufflevector(
+        load_vector<V>(records + start), value,
+        ((start + Lane) % Stride == Offset ? n + (start + Lane) / Stride : Lane)...);
+    store_vector(records + start, merged);
+}
+
+// With more elements in a record than lanes in a vector, shuffles cost more than they save.
+
+template <class V, class T, int Stride, int Offset, int... Lane>
+    requires(Stride <= lanes_of<V>)
+KILN_INLINE V load_field(Interleaved<T, Stride, Offset> field, i64 first, Indices<Lane...> lanes) {
+    return deinterleave<V, Stride, Offset, Stride>(&field[first] - Offset, lanes);
+}
+
+template <class V, class T, int Stride, int Offset, int... Lane>
+    requires(Stride <= lanes_of<V>)
+KILN_INLINE void store_field(Interleaved<T, Stride, Offset> field, i64 first, V value,
+                             Indices<Lane...> lanes) {
+    interleave<V, Stride, Offset, Stride>(&field[first] - Offset, value, lanes);
+}
+
+template <class Field, int Lanes, int Parts>
+    requires requires(Field field) { field.first; }
+KILN_INLINE auto load(Field field, Span<Lanes, Parts> at) {
+    using T = decltype(value_type_of(field[0]));
+    if (at.live != at.width)
+        return load_live(&field[at.first], field.stride, at);
+    Vec<T, Lanes, Parts> result;
+    KILN_UNROLL
+    for (int part = 0; part < Parts; ++part)
+        part_of(result, part) =
+            load_field<Vector<T, Lanes>>(field, at.first + part * Lanes, IndicesBelow<Lanes>{});
+    return result;
+}
+
+template <class Field, int Lanes, int Parts, class V>
+    requires requires(Field field) { field.first; }
+KILN_INLINE void store(Field field, Span<Lanes, Parts> at, V value) {
+    if (at.live != at.width)
+        return store_live(&field[at.first], field.stride, at, value);
+    KILN_UNROLL
+    for (int part = 0; part < Parts; ++part)
+        store_field(field, at.first + part * Lanes, part_of(value, part), IndicesBelow<Lanes>{});
+}
+
+/// Reads nothing where the mask is clear, since the position may be out of range there.
+template <class Array, class P, class M>
+KILN_INLINE auto gather(Array array, P positions, M mask) {
+    using T = decltype(value_type_of(array[0]));
+    constexpr int lanes = lanes_of<P>;
+    static constexpr T nothing{};
+    Vec<T, lanes, Traits<P>::parts> result{};
+    KILN_UNROLL
+    for (int part = 0; part < Traits<P>::parts; ++part) {
+        KILN_UNROLL
+        for (int lane = 0; lane < lanes; ++lane)
+            part_of(result, part)[lane] =
+                *(part_of(mask, part)[lane] ? &array[part_of(positions, part)[lane]] : &nothing);
+    }
+    return result;
+}

@@ -1,0 +1,55 @@
+// What a generated file includes first: the runtime's interface, and the compiler settings that
+// keep floating-point results exact whatever flags the file is built with.
+#pragma once
+
+#include "kiln/abi/frame.h"
+#include "kiln/abi/math.h"
+
+#define KILN_PRAGMA(...) _Pragma(#__VA_ARGS__)
+
+#if defined(__FLT_EVAL_METHOD__) && __FLT_EVAL_METHOD__ > 0 && __FLT_EVAL_METHOD__ != 16
+#error "Kiln's results would change with excess precision: build without -mfpmath=387"
+#endif
+static_assert(sizeof(0.1) == sizeof(double), "build without -fsingle-precision-constant");
+
+#ifdef __clang__
+
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__
+#error "Clang cannot undo -ffast-math within a file: add -fno-fast-math for Kiln's output"
+#endif
+// Clang fuses products under -ffp-contract=fast, whatever the pragmas say, unless they may trap.
+#ifdef KILN_EXACT_FLAGS
+#define KILN_BEGIN_EXACT
+#else
+#define KILN_BEGIN_EXACT                                                                           \
+    KILN_PRAGMA(float_control(precise, on))                                                        \
+    KILN_PRAGMA(clang fp contract(off) exceptions(maytrap))
+#endif
+#define KILN_BEGIN_TARGET(features)                                                                \
+    KILN_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define KILN_END_TARGET KILN_PRAGMA(clang attribute pop)
+#define KILN_UNROLL KILN_PRAGMA(unroll)
+#define KILN_NO_UNROLL KILN_PRAGMA(nounroll)
+#pragma clang diagnostic ignored "-Wtautological-compare"
+
+#else
+
+#define KILN_BEGIN_EXACT KILN_PRAGMA(GCC optimize("no-fast-math", "fp-contract=off"))
+#define KILN_BEGIN_TARGET(features) KILN_PRAGMA(GCC push_options) KILN_PRAGMA(GCC target(features))
+#define KILN_END_TARGET KILN_PRAGMA(GCC pop_options)
+#define KILN_UNROLL KILN_PRAGMA(GCC unroll 64)
+#define KILN_NO_UNROLL KILN_PRAGMA(GCC unroll 1)
+// These judge the kernel's own logic, or paths that its guards and checks rule out.
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+
+#endif
+
+// A function that was not inlined would be a weak symbol, shared between instruction sets.
+#define KILN_INLINE [[gnu::always_inline]] inline
+#define KILN_BODY __attribute__((always_inline))

@@ -1,0 +1,73 @@
+// The loop around the body of a walk: its vectors and its tail, its tree of partial results, and
+// its threads.
+
+template <int Position, class Fold>
+struct PartialOf {
+    typename Fold::Partial value;
+};
+
+template <Order order, class At, class Body, class Positions, class... Folds>
+struct Walk;
+
+template <Order order, class At, class Body, int... Position, class... Folds>
+struct Walk<order, At, Body, Indices<Position...>, Folds...> {
+    struct Partials : PartialOf<Position, Folds>... {};
+
+    /// The body is a copy, so that no store can seem to change what it has captured.
+    template <class... Accumulators>
+    KILN_INLINE static void leaf(Body body, i64 first, i64 count, [[maybe_unused]] void* result,
+                                 Accumulators... accumulators) {
+        const i64 end = first + count;
+        for (; first + At::width <= end; first += At::width)
+            body(At{first, At::width}, accumulators...);
+        if (first < end)
+            body(At{first, static_cast<int>(count & (At::width - 1))}, accumulators...);
+        ((value<Position, Folds>(result) = accumulators.finish()), ...);
+    }
+
+    static void combine([[maybe_unused]] void* left, [[maybe_unused]] const void* right) {
+        ((value<Position, Folds>(left) =
+              Folds::combine(value<Position, Folds>(left), value<Position, Folds>(right))),
+         ...);
+    }
+
+    [[gnu::noinline]] static void run(const void* body, i64 first, i64 count, void* result) {
+        if constexpr (order == Order::Pairwise || order == Order::Blocked) {
+            if (const i64 left = left_subtree(order, count)) {
+                Partials right;
+                run(body, first, left, result);
+                run(body, first + left, count - left, &right);
+                return combine(result, &right);
+            }
+        }
+        leaf(*static_cast<const Body*>(body), first, count, result,
+             make_accumulator<Folds, order, At::lanes>(first)...);
+    }
+
+    KILN_INLINE static void start(const Frame& frame, i64 count, f64 nanoseconds, const Body& body,
+                                  Folds... folds) {
+        Partials result;
+        if (nanoseconds < threading_threshold_ns)
+            run(&body, 0, count, &result);
+        else
+            run_threaded(frame,
+                         {order, count, nanoseconds, sizeof...(Folds) > 0 ? sizeof result : 0,
+                          &body, run, combine},
+                         &result);
+        (folds.deliver(value<Position, Folds>(&result)), ...);
+    }
+
+    template <int P, class Fold>
+    KILN_INLINE static typename Fold::Partial& value(const void* partials) {
+        return static_cast<PartialOf<P, Fold>*>(static_cast<Partials*>(const_cast<void*>(partials)))
+            ->value;
+    }
+};
+
+/// Calls body(at, accumulators...) on spans that cover [0, count).
+template <Order order, class At, class Body, class... Folds>
+KILN_INLINE void walk(const Frame& frame, i64 count, f64 nanoseconds, const Body& body,
+                      Folds... folds) {
+    Walk<order, At, Body, IndicesBelow<sizeof...(Folds)>, Folds...>::start(
+        frame, count, nanoseconds, body, folds...);
+}
