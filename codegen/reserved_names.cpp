@@ -24,7 +24,7 @@ constexpr std::string_view macros =
     "alloca assert assert_perror be16toh be32toh be64toh complex errno htobe16 htobe32 htobe64 "
     "htole16 htole32 htole64 i386 imaginary issubnormal le16toh le32toh le64toh linux "
     "math_errhandling noreturn offsetof sched_priority setjmp stderr stdin stdout strdupa strndupa "
-    "unix va_arg va_copy va_end va_start";
+    "timeradd timerclear timercmp timerisset timersub unix va_arg va_copy va_end va_start";
 
 constexpr std::string_view relied_on =
     "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t size_t main std kiln "
@@ -57,7 +57,7 @@ constexpr std::string_view other_globals =
     "signal signbit signgam sleep snprintf sprintf srand srandom sscanf stat strcat strchr strcmp "
     "strcpy strdup strlen strstr strtod strtok strtol swab symlink sync syscall sysconf system "
     "time timespec timeval timex timezone tm tmpfile tolower toupper truncate uint ulong unlink "
-    "unshare ushort usleep valloc wait write";
+    "environ getcwd getpass optarg strtof unshare ushort usleep valloc wait write";
 
 llvm::StringSet<> words_of(std::initializer_list<std::string_view> lists) {
     llvm::StringSet<> words;

@@ -119,8 +119,14 @@ kiln_status choose_and_run(const Call& call, const FastBody* fast, Choice& choic
         if (options.dispatch == KILN_DISPATCH_VERIFY && has_reference)
             return run_verified(call, *fast);
         const Route route = {.fast = fast, .copies_mutables = call.instance->fails_after_writing};
-        if (reason.empty() || !has_reference || is_worth_staging(call, route, reason))
+        if (reason.empty() || !has_reference)
             return run_route(call, route);
+        if (is_worth_staging(call, route, reason)) {
+            if (const kiln_status status = run_route(call, route); status != KILN_ERROR_MEMORY)
+                return status;
+            call.context.message.clear();
+            reason << ", and there is no memory for a copy";
+        }
     }
     choice = {KILN_PATH_REFERENCE, call.context.kernel.baseline};
     return run_route(call, {.copies_mutables = true});

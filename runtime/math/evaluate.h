@@ -18,16 +18,16 @@ template <class V>
 }
 
 /// The lanes that mend() must compute: a bool, or a mask. It depends on each lane alone, so every
-/// width gives the same bits.
+/// width gives the same bits. It is nullptr for a function that SLEEF gets right everywhere.
 template <Math F, class T, class V>
 [[gnu::always_inline]] static inline auto needs_mending(V x, V y, V result) {
     constexpr T infinity = __builtin_inf();
     if constexpr (F == Math::exp && sizeof(T) == sizeof(f64))
-        return (x > 709.78) & (x < 709.79);
+        return x > 709.78 && x < 709.79;
     else if constexpr (F == Math::sinh || F == Math::cosh)
-        return (magnitude(x) > for_type<T>(88, 709)) & (magnitude(x) < for_type<T>(90, 711));
+        return magnitude(x) > for_type<T>(88, 709) && magnitude(x) < for_type<T>(90, 711);
     else if constexpr (F == Math::log1p)
-        return (x > for_type<T>(1e37F, 1e306)) & (x < infinity);
+        return x > for_type<T>(1e37F, 1e306) && x < infinity;
     else if constexpr (F == Math::pow)
         return magnitude(result) == infinity;
     else if constexpr (F == Math::fmod)

@@ -124,6 +124,20 @@ TEST_CASE("each argument takes the first path that applies, and says why") {
     CHECK(take(y)[399] == 800);
 }
 
+TEST_CASE("a staged copy that cannot be allocated leaves the call to the reference path") {
+    constexpr Instance instances[] = {
+        {Add<f64>::dtypes, Add<f64>::fast, [](const Frame&) { return KILN_OK; }}};
+    Kernel kernel = add;
+    kernel.instances = instances;
+    kernel.slots.size = 1;
+    const f64 element = 1;
+    kiln_array a = array_of(&element, {i64{1} << 54}, {0});
+    kiln_options options = {};
+    options.memory_budget = INT64_MAX;
+    check_ran(call(kernel, {&a}, options), KILN_PATH_REFERENCE,
+              "a is not C-contiguous, and there is no memory for a copy");
+}
+
 TEST_CASE("leading axes broadcast") {
     const std::vector<f64> x = counting(6);
     kiln_array y = {};
