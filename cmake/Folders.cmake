@@ -15,10 +15,6 @@ target_include_directories(kiln_includes INTERFACE
 function(kiln_add_folder name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
     list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-    if(NOT sources)
-        file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-        set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-    endif()
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC kiln_includes kiln_llvm)
     # -O3 only makes the build longer: the time of a compilation is Clang's.

@@ -38,7 +38,8 @@ std::vector<std::string> frontend_flags(const llvm::Triple& triple, Artifact art
         flags.insert(flags.end(), more);
     };
     add({"-triple", triple.str(), "-std=c++20", "-fgnuc-version=4.2.1", "-fno-rtti"});
-    add({"-O2", "-ffp-contract=off", "-mconstructor-aliases", "-disable-llvm-verifier"});
+    add({"-ffp-contract=off", "-DKILN_EXACT_FLAGS"});
+    add({"-O2", "-mconstructor-aliases", "-disable-llvm-verifier"});
     add({"-mrelocation-model", "pic", "-pic-level", "2", "-funwind-tables=2"});
     add({"-nostdsysteminc", "-nobuiltininc", "-isystem", KILN_CLANG_RESOURCE_DIR "/include"});
     add({"-I", installed_path("include"), "-fmacro-prefix-map=" + installed_path("include") + "="});
