@@ -114,6 +114,15 @@ def test_a_failed_build_changes_no_file(kiln, tmp_path, arguments, status, cause
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == files | {"p.k": PROGRAM}
 
 
+def test_a_header_may_not_hide_the_one_that_it_includes(kiln, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "pt.h").write_text("struct Pt { double x; };")
+    (tmp_path / "pt.k").write_text('import "pt.h"\nkernel f(p: Pt[n]) -> f64 { return sum(p.x) }')
+    done = kiln("build", "pt.k", "-o", "out/pt.o", "--header", "out/pt.h", status=2)
+    assert "would include itself in place of the imported pt.h" in done.stderr
+    assert not list((tmp_path / "out").iterdir())
+
+
 RULES = {
     "make": ("Makefile", "m.o: m.k\n\t{kiln} build m.k -o m.o -MD\n-include m.d\n"),
     "ninja": (

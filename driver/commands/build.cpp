@@ -21,6 +21,17 @@ codegen::MainFunction main_function(const BuildCommand& command) {
     return codegen::MainFunction::Weak;
 }
 
+/// The generated header includes the imported ones, and a compiler looks beside it first.
+std::string header_text(const ir::ModuleInterface& module, const std::filesystem::path& path) {
+    for (const ir::RecordPtr& record : module.records)
+        if (!record->host_header.empty() &&
+            path.filename() == std::filesystem::path(record->host_header).lexically_normal())
+            usage_error("the generated " + path.string() +
+                        " would include itself in place of the imported " + record->host_header +
+                        "; give one of them another name");
+    return codegen::print_header(module);
+}
+
 std::string generate(const BuildCommand& command, const Compilation& compilation) {
     const ir::ModuleInterface& module = compilation.interface();
     CodeOptions code;
@@ -42,7 +53,7 @@ std::string generate(const BuildCommand& command, const Compilation& compilation
     case Emit::Static: return make_archive(compile(Artifact::Object), module.name + ".o");
     case Emit::Shared: return link_shared_library(compile(Artifact::Object));
     case Emit::Exe: return link_executable(compile(Artifact::Object));
-    case Emit::Header: return codegen::print_header(module);
+    case Emit::Header: return header_text(module, command.output);
     case Emit::Manifest: break;
     }
     return codegen::print_manifest(module);
@@ -82,7 +93,7 @@ void execute(const BuildCommand& command) {
         outputs.add(depfile, {depfile_text(targets, compilation.dependencies())});
     outputs.add(command.output, {generate(command, compilation)}, links);
     if (!command.header.empty())
-        outputs.add(command.header, {codegen::print_header(compilation.interface())});
+        outputs.add(command.header, {header_text(compilation.interface(), command.header)});
     outputs.commit();
 }
 
