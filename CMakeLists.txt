@@ -4,6 +4,7 @@ project(Kiln VERSION 0.1.0 LANGUAGES C CXX
 
 option(KILN_WARNINGS_AS_ERRORS "Fail the build of Kiln on a warning" OFF)
 option(KILN_BUILD_COMPILER "Build `kiln`; OFF leaves the runtime, which needs no LLVM" ON)
+option(KILN_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OFF)
 option(KILN_BUILD_TESTS "Build Kiln's tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add Kiln's install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -21,6 +22,9 @@ add_compile_options(-Wall -Wextra)
 include(cmake/Folders.cmake)
 add_subdirectory(runtime)
 include(cmake/Packaging.cmake)
+if(KILN_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()
 if(NOT KILN_BUILD_COMPILER)
     return()
 endif()

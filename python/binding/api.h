@@ -1,0 +1,36 @@
+// nanobind, and NumPy's C API, whose function table belongs to a translation unit: the
+// extension is built as one.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#define NPY_NO_DEPRECATED_API NPY_2_0_API_VERSION
+#define NPY_TARGET_VERSION NPY_2_0_API_VERSION
+#include <numpy/arrayobject.h>
+
+namespace kiln::python {
+
+namespace nb = nanobind;
+
+/// Owns a new reference from the C API, or throws the error that came instead.
+inline nb::object checked(PyObject* object) {
+    if (object == nullptr)
+        throw nb::python_error();
+    return nb::steal(object);
+}
+
+/// Throws a Python exception, with a format as for PyErr_Format.
+template <class... Values>
+[[noreturn, gnu::cold]] void fail(PyObject* type, const char* format, Values... values) {
+    PyErr_Format(type, format, values...);
+    throw nb::python_error();
+}
+
+/// The text as the one object that keywords and literals with its spelling are.
+inline nb::object interned(nb::handle text) {
+    PyObject* object = text.inc_ref().ptr();
+    PyUnicode_InternInPlace(&object);
+    return nb::steal(object);
+}
+
+} // namespace kiln::python

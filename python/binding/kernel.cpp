@@ -1,0 +1,195 @@
+// Binds arguments to parameters, runs the kernel without the GIL, and hands over its results.
+// A call of NumPy arrays and numbers allocates nothing but those results.
+#include "python/binding/kernel.h"
+
+#include <algorithm>
+#include <memory>
+
+namespace kiln::python {
+namespace {
+
+/// Gives slots on the stack their lifetime.
+class SlotScope {
+public:
+    SlotScope(Slot* slots, void** pointers, std::size_t count) : slots_(slots, count) {
+        for (Slot& slot : slots_)
+            *pointers++ = &(new (&slot) Slot)->array;
+    }
+    SlotScope(const SlotScope&) = delete;
+    ~SlotScope() { std::destroy(slots_.begin(), slots_.end()); }
+
+private:
+    std::span<Slot> slots_;
+};
+
+kiln_options current_options() {
+    PyObject* value = nullptr;
+    PyContextVar_Get(options_variable().ptr(), nullptr, &value);
+    return value != nullptr ? nb::cast<kiln_options>(nb::steal(value)) : kiln_options{};
+}
+
+PyObject* exception_for(kiln_status status) {
+    switch (status) {
+    case KILN_ERROR_TYPE: return PyExc_TypeError;
+    case KILN_ERROR_VALUE: return PyExc_ValueError;
+    case KILN_ERROR_INDEX: return PyExc_IndexError;
+    case KILN_ERROR_MEMORY: return PyExc_MemoryError;
+    default: return PyExc_RuntimeError;
+    }
+}
+
+} // namespace
+
+nb::handle options_variable() {
+    static const nb::handle variable = checked(PyContextVar_New("kiln.options", nullptr)).release();
+    return variable;
+}
+
+kiln_call& last_call() {
+    thread_local kiln_call record;
+    return record;
+}
+
+Kernel::Kernel(nb::handle description)
+    : name_(description.attr("name")), builds_object_(description.attr("builds")),
+      builds_(nb::cast<Builds&>(builds_object_)),
+      position_(nb::cast<int32_t>(description.attr("position"))),
+      out_keyword_(interned(description.attr("out_keyword"))),
+      tuple_type_(description.attr("tuple_type")),
+      parameter_count_(nb::list(description.attr("parameters")).size()) {
+    for (const char* group : {"parameters", "results"}) {
+        for (const nb::handle operand : description.attr(group)) {
+            first_slots_.push_back(slot_count_);
+            slot_count_ += operands_.emplace_back(operand).slot_count();
+        }
+    }
+}
+
+[[gnu::flatten]] nb::object Kernel::call(PyObject* const* given, std::size_t positional,
+                                         PyObject* keywords) {
+    auto* slots = static_cast<Slot*>(__builtin_alloca(slot_count_ * (sizeof(Slot) + sizeof(void*)) +
+                                                      operands_.size() * sizeof(PyObject*)));
+    auto* pointers = reinterpret_cast<void**>(slots + slot_count_);
+    auto* values = reinterpret_cast<PyObject**>(pointers + slot_count_);
+    const SlotScope scope(slots, pointers, slot_count_);
+    kiln_call& record = last_call();
+    record.path = KILN_PATH_NONE;
+    record.message[0] = '\0';
+
+    if (PyObject* out = bind(given, positional, keywords, values))
+        bind_out(out, values);
+    const kiln_options options = current_options();
+    const kiln_module& module = builds_.for_isa(options.isa);
+    fill(values, slots);
+    record.options = options;
+
+    // Always, since a few bytes of arguments can ask for hours of work.
+    PyThreadState* thread = PyEval_SaveThread();
+    const kiln_status status = module.invoke(position_, pointers, &record);
+    PyEval_RestoreThread(thread);
+    if (status != KILN_OK)
+        fail(exception_for(status), "%s", record.message);
+    return collect(values, slots, module);
+}
+
+/// Returns what was given for `out`, or null.
+PyObject* Kernel::bind(PyObject* const* given, std::size_t positional, PyObject* keywords,
+                       PyObject** values) const {
+    if (positional > parameter_count_)
+        fail(PyExc_TypeError, "%U() takes %zu positional argument%s, got %zu", name_.ptr(),
+             parameter_count_, parameter_count_ == 1 ? "" : "s", positional);
+    for (std::size_t i = 0; i < operands_.size(); ++i)
+        values[i] = i < positional ? given[i] : nullptr;
+    PyObject* out = nullptr;
+    for (Py_ssize_t i = 0; keywords != nullptr && i < PyTuple_GET_SIZE(keywords); ++i) {
+        PyObject* keyword = PyTuple_GET_ITEM(keywords, i);
+        const std::size_t position = position_of(keyword);
+        PyObject*& value = position < parameter_count_ ? values[position] : out;
+        if (value != nullptr)
+            fail(PyExc_TypeError, "%U() got multiple values for argument %R", name_.ptr(), keyword);
+        value = given[positional + static_cast<std::size_t>(i)];
+    }
+    for (std::size_t i = positional; i < parameter_count_; ++i)
+        if (values[i] == nullptr)
+            fail(PyExc_TypeError, "%U() is missing the argument %R", name_.ptr(),
+                 operands_[i].name().ptr());
+    return out != Py_None ? out : nullptr;
+}
+
+/// `out` comes after the parameters.
+std::size_t Kernel::position_of(PyObject* keyword) const {
+    for (const bool by_identity : {true, false}) {
+        for (std::size_t i = 0; i <= parameter_count_; ++i) {
+            const nb::handle name = i < parameter_count_ ? operands_[i].name() : out_keyword_;
+            if (by_identity ? name.is(keyword) : name.equal(nb::handle(keyword)))
+                return i;
+        }
+    }
+    fail(PyExc_TypeError, "%U() got an unexpected keyword argument %R", name_.ptr(), keyword);
+}
+
+/// `out` has an entry for each result, or for each one that is no scalar.
+void Kernel::bind_out(PyObject* out, PyObject** values) const {
+    const std::span results = std::span(operands_).subspan(parameter_count_);
+    const std::span<PyObject* const> entries =
+        PyTuple_Check(out) ? std::span(PySequence_Fast_ITEMS(out), nb::len(out))
+                           : std::span(&out, 1);
+    const std::size_t arrays =
+        results.size() -
+        static_cast<std::size_t>(std::ranges::count_if(results, &Operand::is_scalar));
+    if (entries.size() != arrays && entries.size() != results.size())
+        fail(PyExc_ValueError, "%U: %U must hold %zu array%s, one for each array result, got %zu",
+             name_.ptr(), out_keyword_.ptr(), arrays, arrays == 1 ? "" : "s in a tuple",
+             entries.size());
+    auto entry = entries.begin();
+    for (std::size_t i = 0; i < results.size(); ++i) {
+        if (results[i].is_scalar() && entries.size() == arrays)
+            continue;
+        if (PyObject* value = *entry++; value != Py_None) {
+            if (results[i].is_scalar())
+                fail(PyExc_TypeError, "%U: %U is a scalar, so its entry in %U must be None",
+                     name_.ptr(), results[i].name().ptr(), out_keyword_.ptr());
+            values[parameter_count_ + i] = value;
+        }
+    }
+}
+
+void Kernel::fill(PyObject* const* values, Slot* slots) {
+    for (std::size_t i = 0; i < operands_.size(); ++i) {
+        Slot* own = slots + first_slots_[i];
+        if (values[i] == nullptr)
+            operands_[i].clear(own);
+        else if (!operands_[i].describe(values[i], own))
+            operands_[i].convert(values[i], {values, parameter_count_}, own);
+    }
+}
+
+nb::object Kernel::collect(PyObject* const* values, Slot* slots, const kiln_module& module) const {
+    try {
+        return pack(values, slots, module);
+    } catch (...) {
+        for (std::size_t i = parameter_count_; i < operands_.size(); ++i)
+            if (values[i] == nullptr)
+                operands_[i].discard(slots + first_slots_[i], module.free);
+        throw;
+    }
+}
+
+nb::object Kernel::pack(PyObject* const* values, Slot* slots, const kiln_module& module) const {
+    const auto result = [&](std::size_t i) {
+        return values[i] != nullptr ? nb::borrow(values[i])
+                                    : operands_[i].adopt(slots + first_slots_[i], module.free);
+    };
+    const auto count = static_cast<Py_ssize_t>(operands_.size() - parameter_count_);
+    if (count < 2)
+        return count == 1 ? result(parameter_count_) : nb::none();
+    // Calling the type would run a named tuple's __new__, which is written in Python.
+    const nb::object items = checked(PyTuple_New(count));
+    for (Py_ssize_t i = 0; i < count; ++i)
+        PyTuple_SET_ITEM(items.ptr(), i,
+                         result(parameter_count_ + static_cast<std::size_t>(i)).release().ptr());
+    return checked(PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(tuple_type_.ptr()),
+                                       nb::make_tuple(items).ptr(), nullptr));
+}
+
+} // namespace kiln::python

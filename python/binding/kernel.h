@@ -1,0 +1,45 @@
+// A call of a kernel, from Python's arguments to its results.
+#pragma once
+
+#include "python/binding/library.h"
+#include "python/binding/operand.h"
+
+namespace kiln::python {
+
+/// The ContextVar that holds a kiln_options, or nothing.
+nb::handle options_variable();
+
+/// The record of this thread's latest call.
+kiln_call& last_call();
+
+class Kernel {
+public:
+    /// From a `kiln._module.Description`.
+    explicit Kernel(nb::handle description);
+
+    /// Takes arguments as vectorcall gives them.
+    nb::object call(PyObject* const* given, std::size_t positional, PyObject* keywords);
+
+private:
+    // `values` has a place for each operand. A result's holds its `out`, or null.
+    PyObject* bind(PyObject* const* given, std::size_t positional, PyObject* keywords,
+                   PyObject** values) const;
+    std::size_t position_of(PyObject* keyword) const;
+    void bind_out(PyObject* out, PyObject** values) const;
+    void fill(PyObject* const* values, Slot* slots);
+    nb::object collect(PyObject* const* values, Slot* slots, const kiln_module& module) const;
+    nb::object pack(PyObject* const* values, Slot* slots, const kiln_module& module) const;
+
+    nb::object name_;
+    nb::object builds_object_;
+    Builds& builds_;
+    int32_t position_;
+    nb::object out_keyword_;        // None if there is no array to put anywhere
+    nb::object tuple_type_;         // None unless there are several results
+    std::vector<Operand> operands_; // the parameters, then the results
+    std::vector<std::size_t> first_slots_;
+    std::size_t parameter_count_ = 0;
+    std::size_t slot_count_ = 0;
+};
+
+} // namespace kiln::python

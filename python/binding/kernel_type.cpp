@@ -1,0 +1,91 @@
+// Written against the C API, so that the interpreter enters a kernel straight through vectorcall.
+#include "python/binding/kernel_type.h"
+
+#include "python/binding/kernel.h"
+
+#include <structmember.h>
+
+namespace kiln::python {
+namespace {
+
+struct KernelObject {
+    PyObject head;
+    vectorcallfunc vectorcall;
+    PyObject* attributes; // __name__, __doc__ and __signature__
+    Kernel* kernel;
+};
+
+KernelObject& object_of(PyObject* self) {
+    return *reinterpret_cast<KernelObject*>(self);
+}
+
+/// Runs `body` for the interpreter, which takes errors as a null result.
+template <class Body>
+PyObject* guarded(Body body) noexcept {
+    try {
+        return body().release().ptr();
+    } catch (nb::python_error& error) {
+        error.restore();
+    } catch (const std::bad_alloc&) {
+        PyErr_NoMemory();
+    } catch (const std::exception& error) {
+        PyErr_SetString(PyExc_TypeError, error.what());
+    }
+    return nullptr;
+}
+
+PyObject* call(PyObject* self, PyObject* const* given, std::size_t count, PyObject* keywords) {
+    const auto positional = static_cast<std::size_t>(PyVectorcall_NARGS(count));
+    return guarded([&] { return object_of(self).kernel->call(given, positional, keywords); });
+}
+
+PyObject* create(PyTypeObject* type, PyObject* arguments, PyObject* /*keywords*/) {
+    return guarded([&] {
+        const nb::object description = nb::handle(arguments)[0];
+        nb::object self = checked(type->tp_alloc(type, 0));
+        object_of(self.ptr()).vectorcall = call;
+        object_of(self.ptr()).kernel = new Kernel(description);
+        return self;
+    });
+}
+
+void destroy(PyObject* self) {
+    PyTypeObject* type = Py_TYPE(self);
+    delete object_of(self).kernel;
+    Py_XDECREF(object_of(self).attributes);
+    type->tp_free(self);
+    Py_DECREF(type);
+}
+
+PyObject* represent(PyObject* self) {
+    return guarded(
+        [&] { return nb::str("<kernel {}>").format(nb::getattr(self, "__qualname__")); });
+}
+
+/// Binds nothing. With it, `inspect` and `help` take a kernel for a function.
+PyObject* get(PyObject* self, PyObject* /*instance*/, PyObject* /*owner*/) {
+    return Py_NewRef(self);
+}
+
+} // namespace
+
+nb::object make_kernel_type() {
+    static PyMemberDef members[] = {
+        {"__vectorcalloffset__", T_PYSSIZET, offsetof(KernelObject, vectorcall), READONLY, nullptr},
+        {"__dictoffset__", T_PYSSIZET, offsetof(KernelObject, attributes), READONLY, nullptr},
+        {}};
+    PyType_Slot slots[] = {{Py_tp_doc, const_cast<char*>("A compiled kernel.")},
+                           {Py_tp_members, members},
+                           {Py_tp_new, reinterpret_cast<void*>(create)},
+                           {Py_tp_dealloc, reinterpret_cast<void*>(destroy)},
+                           {Py_tp_call, reinterpret_cast<void*>(PyVectorcall_Call)},
+                           {Py_tp_repr, reinterpret_cast<void*>(represent)},
+                           {Py_tp_descr_get, reinterpret_cast<void*>(get)},
+                           {}};
+    PyType_Spec spec = {"kiln.Kernel", sizeof(KernelObject), 0,
+                        Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_IMMUTABLETYPE,
+                        slots};
+    return checked(PyType_FromSpec(&spec));
+}
+
+} // namespace kiln::python

@@ -1,0 +1,70 @@
+// `kiln._core`: what the Python half of the package sees. kiln/_core.pyi has the types.
+#include "python/binding/kernel.h"
+#include "python/binding/kernel_type.h"
+
+#include <cstring>
+
+namespace kiln::python {
+namespace {
+
+nb::bytes bytes_of(const char* text) {
+    return nb::bytes(text, std::strlen(text));
+}
+
+/// The instruction sets worth compiling for on this CPU, in rising order.
+nb::tuple host_isas() {
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("x86-64-v4") ? nb::make_tuple("v3", "v4") : nb::make_tuple("v3");
+#else
+    return nb::make_tuple("neon");
+#endif
+}
+
+void create_options(kiln_options* options, int dispatch, int32_t threads, int isa,
+                    int64_t memory_budget) {
+    if (isa < 0 || isa > KILN_ISA_V4)
+        fail(PyExc_ValueError, "there is no instruction set %d", isa);
+    new (options) kiln_options{static_cast<kiln_dispatch>(dispatch),
+                               threads,
+                               static_cast<kiln_isa>(isa),
+                               memory_budget,
+                               nullptr,
+                               nullptr};
+}
+
+void define_options(nb::module_& core) {
+    nb::class_<kiln_options>(core, "Options")
+        .def("__init__", create_options)
+        .def_prop_ro("dispatch",
+                     [](const kiln_options& self) { return static_cast<int>(self.dispatch); })
+        .def_ro("threads", &kiln_options::threads)
+        .def_prop_ro("isa", [](const kiln_options& self) { return static_cast<int>(self.isa); })
+        .def_ro("memory_budget", &kiln_options::memory_budget);
+    core.attr("options") = options_variable();
+    core.def("last_call", [] {
+        return nb::make_tuple(static_cast<int>(last_call().path), bytes_of(last_call().message));
+    });
+}
+
+void define_modules(nb::module_& core) {
+    nb::class_<Library>(core, "Library")
+        .def(nb::init<const nb::bytes&, const char*>())
+        .def_prop_ro("manifest",
+                     [](const Library& self) { return bytes_of(self.module().manifest); });
+    nb::class_<Builds>(core, "Builds").def(nb::init<const Library&, nb::object>());
+    core.attr("Kernel") = make_kernel_type();
+    core.attr("HOST_ISAS") = host_isas();
+    core.attr("MAX_RANK") = KILN_MAX_RANK;
+    core.attr("VERSION") = KILN_VERSION;
+}
+
+} // namespace
+} // namespace kiln::python
+
+NB_MODULE(_core, core) {
+    // Kernels that a program still holds when it exits are no leak.
+    nanobind::set_leak_warnings(false);
+    kiln::python::initialize_values();
+    kiln::python::define_options(core);
+    kiln::python::define_modules(core);
+}

@@ -1,0 +1,136 @@
+"""Runs the `kiln` executable."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+NEEDS = (
+    "Compiling needs LLVM and Clang 19, SLEEF, OpenMP and a C++ compiler. "
+    "On Debian or Ubuntu: apt install libclang-cpp19 libclang-common-19-dev libsleef-dev g++"
+)
+SOURCE_ERROR = 1  # the exit status
+TEXT_NAME = "<string>"
+
+
+class Diagnostic(NamedTuple):
+    """One error in the source."""
+
+    file: str
+    line: int
+    column: int
+    name: str
+    message: str
+    hint: str
+
+
+class CompileError(Exception):
+    """The source has errors. The text is as `kiln check` shows them, and `diagnostics` lists them."""
+
+    def __init__(self, text: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(text)
+        self.diagnostics = list(diagnostics)
+
+
+@dataclass(frozen=True)
+class Source:
+    """All that a build depends on, but for the compiler and the imported files."""
+
+    text: bytes
+    name: str  # of the file, which names the module
+    folder: Path  # where imports are looked for first
+    is_file: bool
+    include_dirs: tuple[Path, ...]
+    defines: tuple[str, ...]
+    isas: tuple[str, ...]
+
+
+def executable() -> Path:
+    chosen = os.environ.get("KILN_BIN")
+    path = Path(chosen) if chosen else Path(__file__).parent / "bin" / "kiln"
+    if not path.is_file():
+        origin = "KILN_BIN names" if chosen else "the package should have"
+        raise FileNotFoundError(f"{origin} the compiler at {path}, but there is no such file")
+    return path.resolve()
+
+
+def identity() -> list[tuple[str, int, int]]:
+    """Changes whenever the compiler does, or the runtime that it builds into a library."""
+    compiler = executable()
+    prefix = compiler.parent.parent
+    files = [compiler, *prefix.glob("lib/libkiln_runtime.a"), *prefix.glob("include/kiln/*/*")]
+    return [(str(file), (stat := file.stat()).st_size, stat.st_mtime_ns) for file in sorted(files)]
+
+
+def missing_libraries(program: Path) -> list[str]:
+    """Asks the dynamic loader, as `ldd` does."""
+    environment = os.environ | {"LD_TRACE_LOADED_OBJECTS": "1"}
+    listing = subprocess.run([program], env=environment, capture_output=True, check=False).stdout
+    return re.findall(r"(\S+) => not found", os.fsdecode(listing))
+
+
+def build(source: Source) -> tuple[bytes, list[Path]]:
+    """The shared library, and the files that the source imports, directly or not."""
+    with tempfile.TemporaryDirectory(prefix="kiln-") as name:
+        scratch = Path(name).absolute()
+        library, depfile = scratch / "library.so", scratch / "library.d"
+        file, folders = source.folder / source.name, source.include_dirs
+        if not source.is_file:
+            file, folders = scratch / source.name, (source.folder, *folders)
+            file.write_bytes(source.text)
+        inputs = [str(file)]
+        inputs += [word for folder in folders for word in ("-I", str(folder))]
+        inputs += [word for define in source.defines for word in ("-D", define)]
+        outputs = ["-o", str(library), "-MF", str(depfile)]
+        done = run("build", *inputs, "--emit=shared", "--isa", ",".join(source.isas), *outputs)
+        if done.returncode == SOURCE_ERROR:
+            raise source_error(done.stderr, inputs, str(file) if source.is_file else TEXT_NAME)
+        if done.returncode != 0:
+            raise toolchain_error(done)
+        return library.read_bytes(), prerequisites(os.fsdecode(depfile.read_bytes()))[1:]
+
+
+def run(*arguments: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        [executable(), *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+
+
+def source_error(text: str, inputs: list[str], shown_as: str) -> CompileError:
+    file = inputs[0]
+    diagnostics = [
+        Diagnostic(*(entry[field] for field in Diagnostic._fields))
+        for entry in json.loads(run("check", "--json", *inputs).stdout or "[]")
+    ]
+    return CompileError(
+        text.replace(file, shown_as).rstrip(),
+        [entry._replace(file=shown_as) if entry.file == file else entry for entry in diagnostics],
+    )
+
+
+def toolchain_error(done: subprocess.CompletedProcess[str]) -> Exception:
+    text = done.stderr.strip()
+    if missing_libraries(executable()) or "linking" in text:
+        return OSError(f"{text}\n{NEEDS}")
+    return RuntimeError(f"the compiler ended with status {done.returncode}\n{text}")
+
+
+def prerequisites(depfile: str) -> list[Path]:
+    """Reads the first rule, which has a line for its target and one for each file."""
+    lines = depfile.split("\n\n")[0].rstrip("\n").split(" \\\n  ")[1:]
+    return [Path(unescape(line)) for line in lines]
+
+
+def unescape(word: str) -> str:
+    word = re.sub(r"(\\*)\1\\ ", r"\1 ", word)
+    return re.sub(r"\\([#:])", r"\1", word).replace("$$", "$")

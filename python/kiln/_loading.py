@@ -1,0 +1,108 @@
+"""The ways to get a module: from a source file, from text, and from a built library."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from . import _cache, _core, _library, _options
+from ._compiler import Source
+from ._module import Module, make_module
+from ._options import ISAS, Isa
+
+StrPath = str | os.PathLike[str]
+Defines = Mapping[str, str | int | float | None]
+
+
+def load(
+    path: StrPath,
+    *,
+    include_dirs: StrPath | Iterable[StrPath] = (),
+    defines: Defines | None = None,
+    isa: Isa | Iterable[Isa] | None = None,
+    module: str | None = None,
+) -> Module:
+    """Loads the kernels of a source file, which is compiled once, or of a built library.
+
+    Imports are looked for beside the file and then in `include_dirs`, and imported headers see
+    `defines`. `isa` names instruction sets to compile for now; otherwise each is compiled when it
+    is first needed. `module` picks one of the modules in a library that has several.
+    """
+    file = Path(path).absolute()
+    content = file.read_bytes()
+    if ".so" in file.suffixes[-1:] or content.startswith(_library.ELF_MAGIC):
+        if include_dirs or defines or isa:
+            raise ValueError(f"{path} is already built: it takes no include_dirs, defines or isa")
+        return load_library(file, module)
+    if module is not None:
+        raise ValueError(f"module is for a library that has several, and {path} is a source file")
+    settings = folders(include_dirs), macros(defines), instruction_sets(isa)
+    return build(Source(content, file.name, file.parent, True, *settings))
+
+
+def compile(
+    text: str,
+    *,
+    name: str = "kernels",
+    include_dirs: StrPath | Iterable[StrPath] = (),
+    defines: Defines | None = None,
+    isa: Isa | Iterable[Isa] | None = None,
+) -> Module:
+    """Compiles source text, as `load` would a file `name`.k in the current folder."""
+    if not isinstance(text, str):
+        raise TypeError(f"text must be a str, got {type(text).__name__}; kiln.load takes a path")
+    if not name or "/" in name:
+        raise ValueError(f"name must be a file's name without its folder, got {name!r}")
+    settings = folders(include_dirs), macros(defines), instruction_sets(isa)
+    return build(Source(text.encode(), f"{name}.k", Path.cwd(), False, *settings))
+
+
+def load_library(file: Path, module: str | None) -> Module:
+    try:
+        library = _library.from_file(file, module)
+        return make_module(library, lambda _: library)
+    except ValueError as error:
+        raise ValueError(f"cannot load {file}: {error}") from None
+
+
+def build(source: Source) -> Module:
+    first = _cache.obtain(source)
+    library, imports = _library.from_bytes(first.library), first.imports
+
+    def build_for(cap: int) -> _core.Library:
+        wanted = best_isa(cap)
+        # Once the files have changed, the code that is loaded is the only code for this module.
+        if wanted in source.isas or not (_cache.is_unedited(source) and _cache.is_current(imports)):
+            return library
+        other = _library.from_bytes(
+            _cache.obtain(dataclasses.replace(source, isas=(wanted,))).library
+        )
+        return other if other.manifest == library.manifest else library
+
+    return make_module(library, build_for)
+
+
+def folders(paths: StrPath | Iterable[StrPath]) -> tuple[Path, ...]:
+    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return tuple(Path(path).absolute() for path in listed)
+
+
+def macros(defines: Defines | None) -> tuple[str, ...]:
+    pairs = (defines or {}).items()
+    return tuple(name if value is None else f"{name}={value}" for name, value in pairs)
+
+
+def instruction_sets(isa: Isa | Iterable[Isa] | None) -> tuple[str, ...]:
+    """Those asked for, or else the one that a call made now would use, with the default one."""
+    if isa is None:
+        default = ISAS.get(os.environ.get("KILN_ISA", ""), 0)
+        return tuple(sorted({best_isa(default), best_isa(_options.current().isa or default)}))
+    names = sorted({isa} if isinstance(isa, str) else set(isa))
+    for name in names:
+        _options.choice("isa", name, ISAS)
+    return tuple(names) or instruction_sets(None)
+
+
+def best_isa(cap: int) -> str:
+    allowed = [name for name in _core.HOST_ISAS if cap == 0 or ISAS[name] <= cap]
+    return allowed[-1] if allowed else _core.HOST_ISAS[0]

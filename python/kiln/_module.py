@@ -1,0 +1,150 @@
+"""Turns a library's manifest into a module of kernels, with their signatures and docstrings."""
+
+import inspect
+import json
+import keyword
+from collections import namedtuple
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._arrays import DTYPES
+from ._operand import Operand
+from ._records import Column
+
+FORMAT_VERSION = 1
+
+Json = dict[str, Any]
+
+
+class Module:
+    """The kernels of one source file, as attributes."""
+
+    def __init__(self, name: str, kernels: dict[str, _core.Kernel]) -> None:
+        self.__name__ = name
+        self.__doc__ = "\n\n".join(kernel.__doc__ or "" for kernel in kernels.values())
+        for attribute, kernel in kernels.items():
+            setattr(self, attribute, kernel)
+
+    def __repr__(self) -> str:
+        names = [name for name, value in vars(self).items() if isinstance(value, _core.Kernel)]
+        return f"<kiln module {self.__name__!r} with {', '.join(names) or 'no kernels'}>"
+
+    if TYPE_CHECKING:  # a real one would slow down every lookup
+
+        def __getattr__(self, name: str) -> _core.Kernel: ...
+
+
+@dataclass(frozen=True)
+class Description:
+    """What the extension needs to call a kernel."""
+
+    name: str
+    builds: _core.Builds
+    position: int
+    parameters: list[Operand]
+    results: list[Operand]
+    out_keyword: str  # empty if every result is a scalar
+    tuple_type: type | None
+
+
+def make_module(library: _core.Library, build_for: Callable[[int], _core.Library]) -> Module:
+    manifest = json.loads(library.manifest)
+    if (version := manifest.get("format_version")) != FORMAT_VERSION:
+        raise ValueError(
+            f"its manifest has format version {version}, and this Kiln reads {FORMAT_VERSION}"
+        )
+    builds = _core.Builds(library, build_for)
+    entries = {i: entry for i, entry in enumerate(manifest["kernels"]) if not entry["is_program"]}
+    names = python_names(entry["name"] for entry in entries.values())
+    kernels = [make_kernel(manifest, position, builds) for position in entries]
+    return Module(manifest["module"], dict(zip(names, kernels, strict=True)))
+
+
+def make_kernel(manifest: Json, position: int, builds: _core.Builds) -> _core.Kernel:
+    entry = manifest["kernels"][position]
+    *keywords, out_keyword = python_names([*(port["name"] for port in entry["parameters"]), "out"])
+    fields = python_names(result_names(entry["results"]))
+    parameters = [
+        make_operand(manifest, entry, port, name, port["mut"])
+        for port, name in zip(entry["parameters"], keywords, strict=True)
+    ]
+    results = [
+        make_operand(manifest, entry, port, name, is_written=True)
+        for port, name in zip(entry["results"], fields, strict=True)
+    ]
+    if all(result.kind == "scalar" for result in results):
+        out_keyword = ""
+    tuple_type = namedtuple("Results", fields, rename=True) if len(fields) > 1 else None  # type: ignore[misc]
+    kernel = _core.Kernel(
+        Description(entry["name"], builds, position, parameters, results, out_keyword, tuple_type)
+    )
+    kernel.__name__ = entry["name"]
+    kernel.__qualname__ = f"{manifest['module']}.{entry['name']}"
+    kernel.__doc__ = f"{entry['declaration']}\n\n{entry['doc']}".rstrip()
+    kernel.__signature__ = make_signature(keywords, out_keyword)
+    return kernel
+
+
+def make_signature(keywords: list[str], out_keyword: str) -> inspect.Signature:
+    parameter = inspect.Parameter
+    parameters = [parameter(name, parameter.POSITIONAL_OR_KEYWORD) for name in keywords]
+    if out_keyword:
+        parameters.append(parameter(out_keyword, parameter.KEYWORD_ONLY, default=None))
+    return inspect.Signature(parameters)
+
+
+def make_operand(manifest: Json, entry: Json, port: Json, name: str, is_written: bool) -> Operand:
+    variable = port["type_variable"]
+    types, peers, columns = [], [], []
+    if port["kind"] == "records":
+        records = manifest["records"]
+        record = records[port["element"]]
+        columns = [make_column(records, record, column) for column in record["columns"]]
+    elif variable is None:
+        types = [port["element"]]
+    else:
+        types = list(dict.fromkeys(instance[variable] for instance in entry["instances"]))
+        peers = [i for i, p in enumerate(entry["parameters"]) if p["type_variable"] == variable]
+    return Operand(
+        label=f"{entry['name']}: {name}",
+        keyword=name,
+        kind=port["kind"],
+        is_written=is_written,
+        dtypes=tuple(DTYPES[name] for name in types),
+        peers=tuple(peers),
+        columns=tuple(columns),
+    )
+
+
+def make_column(records: list[Json], record: Json, column: Json) -> Column:
+    path = tuple(column["path"].split("."))
+    members = []
+    for name in path:
+        elements = {member["name"]: member["element"] for member in record["members"]}
+        members.append(tuple(elements))
+        if isinstance(elements[name], int):
+            record = records[elements[name]]
+    return Column(path, tuple(members), DTYPES[column["dtype"]], tuple(column["extents"]))
+
+
+def result_names(results: list[Json]) -> list[str]:
+    suffixes = range(len(results)) if len(results) > 1 else [""] * len(results)
+    return [port["name"] or f"result{i}" for port, i in zip(results, suffixes, strict=True)]
+
+
+def python_names(names: Iterable[str]) -> list[str]:
+    """Adds underscores to a keyword, to a special name, and to a name that came before."""
+    wanted = list(names)
+    given: list[str] = []
+    for original in wanted:
+        name = original
+        while is_reserved(name) or name in given or (name != original and name in wanted):
+            name += "_"
+        given.append(name)
+    return given
+
+
+def is_reserved(name: str) -> bool:
+    return keyword.iskeyword(name) or name == "__name__" or name in dir(Module)

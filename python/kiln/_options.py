@@ -1,0 +1,82 @@
+"""What goes into a call besides its arguments, and what it tells besides its results."""
+
+import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from . import _core
+
+Isa = Literal["v3", "v4", "neon"]
+Route = Literal["fast", "staged", "reference"]
+
+# The enumerations of kiln/abi/abi.h. In each, zero is the default.
+DISPATCHES = {"on": 1, "off": 2, "verify": 3}
+ISAS = {"neon": 1, "v3": 3, "v4": 4}
+ROUTES: tuple[Route | None, ...] = (None, "fast", "staged", "reference")
+
+DEFAULTS = _core.Options(0, 0, 0, 0)
+MAX_THREADS = 1024
+MAX_BYTES = 2**63 - 1
+
+
+class Call(NamedTuple):
+    """How a call ran. `path` is None if it was refused, or if there has been no call."""
+
+    path: Route | None
+    reason: str
+
+
+def last_call() -> Call:
+    """The path of this thread's latest call, and why that was not the fast one."""
+    path, reason = _core.last_call()
+    return Call(ROUTES[path], reason.decode(errors="replace"))
+
+
+def current() -> _core.Options:
+    return _core.options.get(DEFAULTS)
+
+
+@contextmanager
+def options(
+    *,
+    dispatch: Literal["on", "off", "verify"] | None = None,
+    threads: int | None = None,
+    isa: Isa | None = None,
+    memory_budget: int | None = None,
+) -> Iterator[None]:
+    """Sets options for the calls in a `with` block, in this thread or task alone.
+
+    What is left out stays as in the enclosing block, or as the KILN_ variables have it.
+    """
+    outer = current()
+    inner = _core.Options(
+        outer.dispatch if dispatch is None else choice("dispatch", dispatch, DISPATCHES),
+        outer.threads if threads is None else number("threads", threads, 1, MAX_THREADS),
+        outer.isa if isa is None else choice("isa", isa, ISAS),
+        outer.memory_budget if memory_budget is None else budget(memory_budget),
+    )
+    token = _core.options.set(inner)
+    try:
+        yield
+    finally:
+        _core.options.reset(token)
+
+
+def choice(name: str, value: str, choices: dict[str, int]) -> int:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}")
+    return choices[value]
+
+
+def number(name: str, value: int, least: int, most: int) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"{name} must be an integer, got {value!r}")
+    if not least <= value <= most:
+        raise ValueError(f"{name} must be from {least} to {most}, got {value}")
+    return operator.index(value)
+
+
+def budget(size: int) -> int:
+    """The runtime takes zero for the default, and a negative number for no bytes."""
+    return number("memory_budget", size, 0, MAX_BYTES) or -1
