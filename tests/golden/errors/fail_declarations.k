@@ -1,0 +1,3 @@
+const twice = 1
+const twice = 2
+fn f64() { }

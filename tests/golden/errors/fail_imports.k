@@ -1,0 +1,3 @@
+import "missing.k"
+import "missing.h"
+import "fail_imports.k"

@@ -1,0 +1,1 @@
+const metres_per_mile = 1609.344
