@@ -14,7 +14,8 @@ define install_requirements
 	@touch $@
 endef
 
-build: compiler $(BUILD)/venv/installed
+build: $(BUILD)/venv/linked
+	cmake --build $(BUILD) --parallel $(JOBS)
 
 test: build
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
@@ -44,6 +45,16 @@ $(BUILD)/build.ninja: | packages
 
 $(BUILD)/venv/installed: tests/requirements.txt | packages
 	$(install_requirements)
+
+$(BUILD)/venv/nanobind: python/requirements.txt $(BUILD)/venv/installed
+	$(install_requirements)
+
+# Adds the Python package to the build, and the folder that it is built in to the environment.
+$(BUILD)/venv/linked: $(BUILD)/venv/nanobind | $(BUILD)/build.ninja
+	@scripts/setup python3-dev
+	cmake -S . -B $(BUILD) -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(@D))/bin/python"
+	@cd $(@D)/lib/python*/site-packages && echo ../../../../python > kiln.pth
+	@touch $@
 
 $(BUILD)/lint/venv/installed: scripts/lint-requirements.txt | packages
 	$(install_requirements)

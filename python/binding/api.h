@@ -8,6 +8,8 @@
 #define NPY_TARGET_VERSION NPY_2_0_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <unistd.h>
+
 namespace kiln::python {
 
 namespace nb = nanobind;
@@ -26,11 +28,11 @@ template <class... Values>
     throw nb::python_error();
 }
 
-/// The text as the one object that keywords and literals with its spelling are.
-inline nb::object interned(nb::handle text) {
-    PyObject* object = text.inc_ref().ptr();
-    PyUnicode_InternInPlace(&object);
-    return nb::steal(object);
+/// Python before 3.14 unwinds a daemon thread that asks for the GIL during exit. That would run
+/// destructors without the GIL and then abort, so a handler calls this, as later versions do.
+[[noreturn]] inline void wait_for_exit() {
+    for (;;)
+        pause();
 }
 
 } // namespace kiln::python

@@ -28,6 +28,19 @@ kiln_options current_options() {
     return value != nullptr ? nb::cast<kiln_options>(nb::steal(value)) : kiln_options{};
 }
 
+/// For every call, since a few bytes of arguments can ask for hours of work.
+kiln_status invoke_without_gil(const kiln_module& module, int32_t kernel, void* const* arguments,
+                               kiln_call& record) {
+    PyThreadState* thread = PyEval_SaveThread();
+    const kiln_status status = module.invoke(kernel, arguments, &record);
+    try {
+        PyEval_RestoreThread(thread);
+    } catch (...) {
+        wait_for_exit();
+    }
+    return status;
+}
+
 PyObject* exception_for(kiln_status status) {
     switch (status) {
     case KILN_ERROR_TYPE: return PyExc_TypeError;
@@ -54,8 +67,7 @@ Kernel::Kernel(nb::handle description)
     : name_(description.attr("name")), builds_object_(description.attr("builds")),
       builds_(nb::cast<Builds&>(builds_object_)),
       position_(nb::cast<int32_t>(description.attr("position"))),
-      out_keyword_(interned(description.attr("out_keyword"))),
-      tuple_type_(description.attr("tuple_type")),
+      out_keyword_(description.attr("out_keyword")), tuple_type_(description.attr("tuple_type")),
       parameter_count_(nb::list(description.attr("parameters")).size()) {
     for (const char* group : {"parameters", "results"}) {
         for (const nb::handle operand : description.attr(group)) {
@@ -82,12 +94,7 @@ Kernel::Kernel(nb::handle description)
     const kiln_module& module = builds_.for_isa(options.isa);
     fill(values, slots);
     record.options = options;
-
-    // Always, since a few bytes of arguments can ask for hours of work.
-    PyThreadState* thread = PyEval_SaveThread();
-    const kiln_status status = module.invoke(position_, pointers, &record);
-    PyEval_RestoreThread(thread);
-    if (status != KILN_OK)
+    if (const kiln_status status = invoke_without_gil(module, position_, pointers, record))
         fail(exception_for(status), "%s", record.message);
     return collect(values, slots, module);
 }
@@ -119,7 +126,7 @@ PyObject* Kernel::bind(PyObject* const* given, std::size_t positional, PyObject*
 /// `out` comes after the parameters.
 std::size_t Kernel::position_of(PyObject* keyword) const {
     for (const bool by_identity : {true, false}) {
-        for (std::size_t i = 0; i <= parameter_count_; ++i) {
+        for (std::size_t i = 0; i < parameter_count_ + !out_keyword_.is_none(); ++i) {
             const nb::handle name = i < parameter_count_ ? operands_[i].name() : out_keyword_;
             if (by_identity ? name.is(keyword) : name.equal(nb::handle(keyword)))
                 return i;

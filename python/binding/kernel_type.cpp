@@ -30,6 +30,8 @@ PyObject* guarded(Body body) noexcept {
         PyErr_NoMemory();
     } catch (const std::exception& error) {
         PyErr_SetString(PyExc_TypeError, error.what());
+    } catch (...) {
+        wait_for_exit();
     }
     return nullptr;
 }

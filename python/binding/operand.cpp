@@ -32,7 +32,7 @@ void insert(nb::dict columns, std::span<const nb::object> path, nb::handle value
 } // namespace
 
 Operand::Operand(nb::handle description)
-    : description_(nb::borrow(description)), name_(interned(description.attr("keyword"))) {
+    : description_(nb::borrow(description)), name_(description.attr("keyword")) {
     const nb::object kind = description.attr("kind");
     kind_ = kind.equal(nb::str("scalar"))  ? Kind::Scalar
             : kind.equal(nb::str("array")) ? Kind::Array
@@ -40,7 +40,7 @@ Operand::Operand(nb::handle description)
     for (const nb::handle column : description.attr("columns")) {
         Path& path = paths_.emplace_back();
         for (const nb::handle key : column.attr("path"))
-            path.push_back(interned(key));
+            path.push_back(nb::borrow(key));
     }
 }
 

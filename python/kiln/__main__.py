@@ -16,7 +16,7 @@ def main() -> None:
         sys.exit(f"kiln: cannot find {', '.join(missing)}. {NEEDS}")
     # Python ignores this signal, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(path, [path, *sys.argv[1:]])
+    os.execv(path, [str(path), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -63,8 +63,7 @@ def to_array(label: str, value: Any, dtypes: Sequence[Dtype], is_written: bool) 
 def view(label: str, value: Any, is_written: bool) -> Array:
     """The value's own memory. Only what is read may come as a copy."""
     if isinstance(value, np.ndarray):
-        if type(value) is not np.ndarray and isinstance(value, np.ma.MaskedArray):
-            raise TypeError(f"{label} is a masked array; pass its .filled() or its .data")
+        check_unmasked(label, value)
         return np.asarray(value)
     if not isinstance(value, np.generic):
         if hasattr(value, "__dlpack__"):
@@ -76,6 +75,15 @@ def view(label: str, value: Any, is_written: bool) -> Array:
     if any(hasattr(value, name) for name in ("__array__", "__array_interface__")):
         return view(label, np.asanyarray(value), is_written)
     raise TypeError(f"{label} must be an array, a list or a number, got {kind_of(value)}")
+
+
+def check_unmasked(label: str, value: Any) -> None:
+    """NumPy would drop a mask silently, also from the rows of a list."""
+    if isinstance(value, list | tuple):
+        for row in value if value and not is_number(value[0]) else ():
+            check_unmasked(label, row)
+    elif hasattr(value, "mask") and isinstance(value, np.ma.MaskedArray):
+        raise TypeError(f"{label} is a masked array; pass its .filled() or its .data")
 
 
 def buffer_of(value: Any) -> memoryview | None:
@@ -106,6 +114,9 @@ def from_dlpack(label: str, value: Any, is_written: bool) -> Array:
 
 
 def share(value: Any) -> Array:
+    # PyTorch exports a lazily negated view as the memory that it has not negated yet.
+    if hasattr(value, "is_neg") and value.is_neg():
+        raise BufferError("it is a negated view; pass its .resolve_neg()")
     try:
         return np.from_dlpack(value, copy=False)
     except TypeError:  # from a producer before DLPack 1.0, which never copies
@@ -139,6 +150,7 @@ def gather(label: str, value: Any) -> tuple[Array, str]:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{label} has rows of different lengths") from error
+    check_unmasked(label, value)
     if array.dtype.kind in "biu":
         return array, "b" if array.dtype.kind == "b" else "i"
     if array.dtype.kind == "f" and not (np.abs(array) >= np.float64(2**63)).any():

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from . import _core
+
 NEEDS = (
     "Compiling needs LLVM and Clang 19, SLEEF, OpenMP and a C++ compiler. "
     "On Debian or Ubuntu: apt install libclang-cpp19 libclang-common-19-dev libsleef-dev g++"
@@ -30,7 +32,7 @@ class Diagnostic(NamedTuple):
 
 
 class CompileError(Exception):
-    """The source has errors. The text is as `kiln check` shows them, and `diagnostics` lists them."""
+    """Errors in the source: the text shows them as `kiln check` does, `diagnostics` as data."""
 
     def __init__(self, text: str, diagnostics: Sequence[Diagnostic] = ()) -> None:
         super().__init__(text)
@@ -52,7 +54,7 @@ class Source:
 
 def executable() -> Path:
     chosen = os.environ.get("KILN_BIN")
-    path = Path(chosen) if chosen else Path(__file__).parent / "bin" / "kiln"
+    path = Path(chosen) if chosen else Path(_core.__file__).parent / "bin" / "kiln"
     if not path.is_file():
         origin = "KILN_BIN names" if chosen else "the package should have"
         raise FileNotFoundError(f"{origin} the compiler at {path}, but there is no such file")

@@ -38,7 +38,7 @@ def from_file(path: Path, module: str | None) -> _core.Library:
         known = versions.setdefault(path, [])
         if inode not in known:
             known.append(inode)
-    # dlopen gives the old library for a name that it has seen, so each version has its own spelling.
+    # dlopen gives the old library for a name that it has seen, so each version has its spelling.
     spelling = f"{path.parent}/{'./' * known.index(inode)}{path.name}"
     return open_library(spelling, ACCESSOR if module is None else f"kiln_module_{module}")
 

@@ -30,7 +30,7 @@ def load(
     """
     file = Path(path).absolute()
     content = file.read_bytes()
-    if ".so" in file.suffixes[-1:] or content.startswith(_library.ELF_MAGIC):
+    if file.suffix == ".so" or content.startswith(_library.ELF_MAGIC):
         if include_dirs or defines or isa:
             raise ValueError(f"{path} is already built: it takes no include_dirs, defines or isa")
         return load_library(file, module)

@@ -3,6 +3,7 @@
 import inspect
 import json
 import keyword
+import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -45,7 +46,7 @@ class Description:
     position: int
     parameters: list[Operand]
     results: list[Operand]
-    out_keyword: str  # empty if every result is a scalar
+    out_keyword: str | None  # None if every result is a scalar
     tuple_type: type | None
 
 
@@ -64,7 +65,7 @@ def make_module(library: _core.Library, build_for: Callable[[int], _core.Library
 
 def make_kernel(manifest: Json, position: int, builds: _core.Builds) -> _core.Kernel:
     entry = manifest["kernels"][position]
-    *keywords, out_keyword = python_names([*(port["name"] for port in entry["parameters"]), "out"])
+    *keywords, out = python_names([*(port["name"] for port in entry["parameters"]), "out"])
     fields = python_names(result_names(entry["results"]))
     parameters = [
         make_operand(manifest, entry, port, name, port["mut"])
@@ -74,9 +75,8 @@ def make_kernel(manifest: Json, position: int, builds: _core.Builds) -> _core.Ke
         make_operand(manifest, entry, port, name, is_written=True)
         for port, name in zip(entry["results"], fields, strict=True)
     ]
-    if all(result.kind == "scalar" for result in results):
-        out_keyword = ""
-    tuple_type = namedtuple("Results", fields, rename=True) if len(fields) > 1 else None  # type: ignore[misc]
+    out_keyword = out if any(result.kind != "scalar" for result in results) else None
+    tuple_type = namedtuple("Results", fields, rename=True) if len(fields) > 1 else None
     kernel = _core.Kernel(
         Description(entry["name"], builds, position, parameters, results, out_keyword, tuple_type)
     )
@@ -87,7 +87,7 @@ def make_kernel(manifest: Json, position: int, builds: _core.Builds) -> _core.Ke
     return kernel
 
 
-def make_signature(keywords: list[str], out_keyword: str) -> inspect.Signature:
+def make_signature(keywords: list[str], out_keyword: str | None) -> inspect.Signature:
     parameter = inspect.Parameter
     parameters = [parameter(name, parameter.POSITIONAL_OR_KEYWORD) for name in keywords]
     if out_keyword:
@@ -119,7 +119,7 @@ def make_operand(manifest: Json, entry: Json, port: Json, name: str, is_written:
 
 
 def make_column(records: list[Json], record: Json, column: Json) -> Column:
-    path = tuple(column["path"].split("."))
+    path = tuple(map(sys.intern, column["path"].split(".")))
     members = []
     for name in path:
         elements = {member["name"]: member["element"] for member in record["members"]}
@@ -142,7 +142,7 @@ def python_names(names: Iterable[str]) -> list[str]:
         name = original
         while is_reserved(name) or name in given or (name != original and name in wanted):
             name += "_"
-        given.append(name)
+        given.append(sys.intern(name))  # as keywords are, which then match by identity
     return given
 
 
