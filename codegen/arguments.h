@@ -1,13 +1,13 @@
 // How a function body reaches its arguments, given the layout that it is compiled for.
 #pragma once
 
-#include "codegen/function_printer.h"
+#include "ir/function.h"
 
 namespace kiln::codegen {
 
 /// The statement that declares `name` as that leaf, which is not a scalar result.
 std::string declare_leaf(const ir::Leaf& leaf, const ir::Type& type, const std::string& name,
-                         const Variant& variant);
+                         const ir::Target& target);
 
 /// Such as `slot<const f64>(frame, 2)`.
 std::string slot_text(const std::string& type, int slot);

@@ -9,7 +9,10 @@ namespace {
 constexpr std::string_view vocabulary =
     "frame at slot load store gather splat positions live_lanes any_lane to_mask walk walk_scalars "
     "fail print_text print_scalar print_array infinity not_a_number lowest Frame Span Vec Bools "
-    "Order Accuracy Format Temporary Spaced Interleaved Argument Sum Product Min Max ArgMin ArgMax "
+    "Order Accuracy Format Temporary Spaced Padded Interleaved Argument Sum Product Min Max ArgMin "
+    "ArgMax "
+    "walk_once walk_pairs lane_pairs reads adds self_positions other_positions PairSpan binned "
+    "Bins "
     "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64";
 
 } // namespace
@@ -44,6 +47,12 @@ void Names::count_uses(const ir::Region& region, bool yields_in_turn) {
     use(region.yields, yields_in_turn);
 }
 
+void Names::close_block() {
+    for (; locals_.size() > block_starts_.back(); locals_.pop_back())
+        scope_.release(locals_.back());
+    block_starts_.pop_back();
+}
+
 bool Names::can_inline(const ir::Value& value) const {
     return value.name().empty() && is_used(value) && uses_.at(value) == 1;
 }
@@ -64,7 +73,7 @@ Expression Names::of(const ir::Value& value) const {
 
 std::string Names::of(const ir::Symbol& symbol) {
     if (!is_named(symbol))
-        symbols_[symbol.id] = fresh(symbol.name == "..." ? "size" : symbol.name);
+        symbols_[symbol.id] = scope_.fresh(symbol.name == "..." ? "size" : symbol.name);
     return symbols_[symbol.id];
 }
 

@@ -15,7 +15,13 @@ class Names {
 public:
     explicit Names(const ir::Region& body);
 
-    std::string fresh(std::string_view wanted) { return scope_.fresh(wanted); }
+    std::string fresh(std::string_view wanted) {
+        return locals_.emplace_back(scope_.fresh(wanted));
+    }
+
+    /// The names handed out between these two can be used again afterwards.
+    void open_block() { block_starts_.push_back(locals_.size()); }
+    void close_block();
 
     /// Gives the value a variable, named after it or else after `fallback`.
     std::string declare(const ir::Value& value, std::string_view fallback = "t");
@@ -34,6 +40,8 @@ private:
     void count_uses(const ir::Region& region, bool yields_in_turn);
 
     NameScope scope_;
+    std::vector<std::string> locals_;
+    std::vector<std::size_t> block_starts_;
     ir::ValueMap<Expression> expressions_;
     std::map<int, std::string> symbols_;
     ir::ValueMap<int> uses_; // a use in another region counts twice

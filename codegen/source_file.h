@@ -6,16 +6,17 @@
 
 namespace kiln::codegen {
 
-/// One instance of a kernel, in the loop IR.
-struct CompiledInstance {
-    std::vector<ir::Function> fast; // one per instruction set, or none
-    std::optional<ir::Function> reference;
+struct CompiledBody {
+    ir::Target target;
+    ir::Function function; // in the loop IR
 };
+
+/// The bodies of one instance of a kernel.
+using CompiledInstance = std::vector<CompiledBody>;
 
 struct CompiledModule {
     ir::ModuleInterface interface;
     std::vector<ir::Isa> isas;
-    std::vector<ir::Layout> layouts;
     std::vector<std::vector<CompiledInstance>> kernels;
     MainFunction main = MainFunction::None;
 };

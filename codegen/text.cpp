@@ -88,6 +88,11 @@ std::string NameScope::fresh(std::string_view wanted) {
     return name;
 }
 
+void NameScope::release(std::string_view name) {
+    taken_.erase(name);
+    next_suffix_.erase(name.substr(0, name.rfind('_')));
+}
+
 void Writer::line(std::string_view text) {
     if (!text.empty())
         text_.append(4 * static_cast<std::size_t>(depth_), ' ').append(text);

@@ -22,6 +22,8 @@ class NameScope {
 public:
     void reserve(std::string_view name) { taken_.insert(name); }
     std::string fresh(std::string_view wanted);
+    /// For a name whose block has ended.
+    void release(std::string_view name);
 
 private:
     llvm::StringSet<> taken_;

@@ -9,7 +9,31 @@
 
 namespace kiln::driver {
 
-using passes::Path;
+namespace {
+
+/// Arrays of structs are what most callers pass, so reports describe the code for those.
+ir::Target usual_target(const ir::Function& function, const ir::Isa& isa) {
+    return {isa, can_walk_structs(function.signature) ? ir::Layout::Structs : ir::Layout::Columns,
+            false};
+}
+
+codegen::CompiledInstance compile_instance(const ir::Function& function,
+                                           const CodeOptions& options) {
+    std::vector<ir::Target> targets;
+    if (options.reference)
+        targets.push_back({options.isas.front(), ir::Layout::Columns, true});
+    for (const ir::Isa& isa : options.fast ? options.isas : std::vector<ir::Isa>())
+        for (const ir::Layout layout : can_walk_structs(function.signature)
+                                           ? options.layouts
+                                           : std::vector{ir::Layout::Columns})
+            targets.push_back({isa, layout, false});
+    codegen::CompiledInstance bodies;
+    for (const ir::Target& target : targets)
+        bodies.push_back({target, passes::compile(function, target)});
+    return bodies;
+}
+
+} // namespace
 
 struct Compilation::State {
     ir::Diagnostics diagnostics;
@@ -20,25 +44,11 @@ struct Compilation::State {
         std::vector<Explanation> kernels;
         for (const std::vector<ir::Function>& instances : module.kernels)
             for (const ir::Function& instance : instances)
-                kernels.push_back(explain(passes::compile(instance, Path::Fast, isa), diagnostics));
+                kernels.push_back(
+                    explain(passes::compile(instance, usual_target(instance, isa)), diagnostics));
         return kernels;
     }
 };
-
-namespace {
-
-codegen::CompiledInstance compile_instance(const ir::Function& function,
-                                           const CodeOptions& options) {
-    codegen::CompiledInstance compiled;
-    if (options.fast)
-        for (const ir::Isa& isa : options.isas)
-            compiled.fast.push_back(passes::compile(function, Path::Fast, isa));
-    if (options.reference)
-        compiled.reference = passes::compile(function, Path::Reference, options.isas.front());
-    return compiled;
-}
-
-} // namespace
 
 Compilation::Compilation(const std::string& path, const SourceOptions& options)
     : state_(std::make_unique<State>()) {
@@ -64,7 +74,7 @@ const ir::ModuleInterface& Compilation::interface() const {
 }
 
 std::string Compilation::cpp(const CodeOptions& options) const {
-    codegen::CompiledModule compiled{interface(), options.isas, options.layouts, {}, options.main};
+    codegen::CompiledModule compiled{interface(), options.isas, {}, options.main};
     compiled.interface.kernels.clear();
     for (std::size_t k = 0; k < interface().kernels.size(); ++k) {
         const ir::KernelInterface& kernel = interface().kernels[k];
@@ -94,7 +104,7 @@ std::string Compilation::dump(std::string_view stage, const ir::Isa& isa) const 
     for (const std::vector<ir::Function>& instances : state_->module.kernels)
         for (const ir::Function& instance : instances)
             text += (text.empty() ? "" : "\n") +
-                    ir::to_text(passes::compile(instance, Path::Fast, isa, stage));
+                    ir::to_text(passes::compile(instance, usual_target(instance, isa), stage));
     return text;
 }
 

@@ -16,8 +16,21 @@ using namespace ir;
 const Origins* origins_of(const Node& node) {
     if (const auto* walk = node.as<Walk>())
         return &walk->origins;
+    if (const auto* pairs = node.as<PairSums>())
+        return &pairs->origins;
     const auto* loop = node.as<Loop>();
     return loop != nullptr && !loop->origins.empty() ? &loop->origins : nullptr;
+}
+
+/// If the node chooses a version for a few records, the walk that takes their pairs in registers.
+const Node* small_system(const Node& node) {
+    const Node* walk = nullptr;
+    if (node.is<If>() && !contains<PairSums>(node.regions[0]) &&
+        contains<PairSums>(node.regions[1]))
+        for_each_node(node.regions[0], [&](const Node& inner) {
+            walk = inner.is<Walk>() && contains<LanePairs>(inner) ? &inner : walk;
+        });
+    return walk;
 }
 
 class Explainer {
@@ -38,9 +51,13 @@ public:
                 add_note(node, previous, needs_previous);
                 previous = &node;
                 from_previous.clear();
+            } else if (const Node* small = small_system(node)) {
+                note_small_system(*small);
+                visit(node.regions[1], is_repeated);
             } else {
                 for (const Region& inner : node.regions)
                     visit(inner, is_repeated || node.is<Loop>());
+                previous = contains<Walk, PairSums>(node) ? nullptr : previous;
             }
             if (needs_previous || previous == &node)
                 from_previous.insert(node.results.begin(), node.results.end());
@@ -74,7 +91,23 @@ private:
             loop.vectors = walk->vectors;
             loop.threaded = !node.operands.empty();
             loop.holds_steps = contains<Loop>(node);
+        } else if (const auto* pairs = node.as<PairSums>()) {
+            loop.count = node.operands[0].type().shape[0].str();
+            loop.order = "wavefront";
+            loop.lanes = pairs->lanes;
+            loop.vectors = 1;
+            loop.threaded = node.operands.size() > pairs->terms.reads + pairs->terms.sums.size();
         }
+    }
+
+    void note_small_system(const Node& node) {
+        const Walk& walk = *node.as<Walk>();
+        std::vector<std::string> ops;
+        for (const Origin& origin : walk.origins)
+            ops.push_back(origin.op);
+        result_.notes.push_back("up to " + std::to_string(walk.lanes * walk.vectors) +
+                                " records take " + llvm::join(ops, " + ") + " in registers" +
+                                (contains<Loop>(node) ? ", and stay there across steps" : ""));
     }
 
     std::string name_at_line(const Node& node) const {
@@ -98,13 +131,24 @@ private:
     void add_note(const Node& node, const Node* previous, bool needs_previous) {
         const std::string name = name_at_line(node);
         if (const auto* loop = node.as<Loop>()) {
+            const auto& [why, place] = loop->why_ordered;
             result_.notes.push_back(
-                name + " stays its own loop, on one lane and one thread: " + loop->why_ordered +
+                name + " stays its own loop, on one lane and one thread: " + why +
+                (place.isValid() ? " on line " + std::to_string(sources_.line_of(place)) : "") +
                 ", so it runs in index order and does not fuse");
             return;
         }
+        if (node.is<PairSums>()) {
+            result_.notes.push_back(
+                name + " only accumulates, so each pair is computed once on all lanes; "
+                       "it is a barrier to fusion");
+            return;
+        }
         const Walk& walk = *node.as<Walk>();
-        if (previous != nullptr && previous->is<Walk>())
+        if (name.starts_with("columns"))
+            result_.notes.emplace_back(
+                "fields that are not dense are copied into columns once, for the pairs");
+        else if (previous != nullptr && previous->is<Walk>() && !name.starts_with("copy"))
             result_.notes.push_back(name + " does not fuse with " + name_at_line(*previous) + ": " +
                                     why_apart(*previous->as<Walk>(), walk, needs_previous));
         if (walk.order == Order::Sequential)

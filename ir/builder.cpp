@@ -21,6 +21,12 @@ Type type_like(const Values& operands, ScalarType element) {
                                                             : Type::scalar(element);
 }
 
+Type result_type(const Fold& fold, ScalarType term) {
+    if (fold.bins != 0)
+        return Type::array(term, {fold.bins});
+    return Type::scalar(gives_position(fold.combiner) ? ScalarType::I64 : term);
+}
+
 /// Running both sides of such a branch costs less than a jump might.
 bool is_trivial(const Region& region) {
     constexpr std::size_t max_nodes = 4;
@@ -71,8 +77,8 @@ Values Builder::append(Node node) {
     return open_.back().region.nodes.emplace_back(std::move(node)).results;
 }
 
-void Builder::append_outermost(Node node) {
-    open_.front().region.nodes.push_back(std::move(node));
+void Builder::append_to(int region_id, Node node) {
+    std::ranges::find(open_, region_id, &OpenRegion::id)->region.nodes.push_back(std::move(node));
 }
 
 Value Builder::make(Node::Kind kind, Values operands, Type type) {
@@ -204,9 +210,8 @@ Values Builder::sweep(Sweep sweep, Region body) {
             results.push_back(copies.at(yield));
             continue;
         }
-        const bool is_position = is_fold && gives_position(made.folds[results.size()]);
-        const ScalarType element = is_position ? ScalarType::I64 : yield.element();
-        results.emplace_back(is_fold ? Type::scalar(element) : Type::array(element, made.domain));
+        results.emplace_back(is_fold ? result_type(made.folds[results.size()], yield.element())
+                                     : Type::array(yield.element(), made.domain));
         node.body().yields.push_back(yield);
         node.results.push_back(results.back());
     }

@@ -19,6 +19,7 @@ public:
 
     /// Identifies the open region, to ask later whether what was made in it is still in scope.
     int region_id() const { return open_.back().id; }
+    int outermost_id() const { return open_.front().id; }
     bool is_open(int region_id) const;
     /// Throws away the regions that were opened inside that one.
     void unwind_to(int region_id);
@@ -48,8 +49,8 @@ public:
 
     /// Adds the node as it is, and returns its results.
     Values append(Node node);
-    /// Adds the node before whatever is being built in the outermost region.
-    void append_outermost(Node node);
+    /// Adds the node to an open region, before whatever is being built inside that.
+    void append_to(int region_id, Node node);
 
 private:
     /// What makes two pure nodes the same.

@@ -13,7 +13,7 @@ using Location = llvm::SMLoc;
 struct Diagnostic {
     std::string name; // stable, such as "unknown-name"
     std::string file;
-    int line = 0; // from 1; 0 for an error about the whole file
+    int line = 0;   // from 1; 0 for an error about the whole file
     int column = 0; // from 1, in characters
     std::string message;
     std::string hint;

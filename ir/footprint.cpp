@@ -2,6 +2,8 @@
 
 #include "ir/traversal.h"
 
+#include <algorithm>
+
 namespace kiln::ir {
 namespace {
 
@@ -32,11 +34,8 @@ public:
 
 private:
     bool writes_mutable(const Node& node) const {
-        bool writes = false;
-        for_each_node(node, [&](const Node& inner) {
-            writes = writes || (inner.is<Store>() && mutables_.contains(inner.operands[0]));
-        });
-        return writes;
+        return std::ranges::any_of(written_buffers(node),
+                                   [&](const Value& buffer) { return mutables_.contains(buffer); });
     }
 
     ValueSet mutables_;

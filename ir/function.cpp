@@ -71,4 +71,17 @@ std::vector<Leaf> leaves_of(const Signature& signature) {
     return leaves;
 }
 
+bool can_walk_structs(const Signature& signature) {
+    bool has_records = false;
+    for (const Leaf& leaf : leaves_of(signature)) {
+        if (leaf.record == nullptr || leaf.role == Leaf::Role::Result)
+            continue;
+        const int size = size_of(leaf.field.type);
+        if (leaf.record->size % size != 0 || leaf.field.offset % size != 0)
+            return false;
+        has_records = true;
+    }
+    return has_records;
+}
+
 } // namespace kiln::ir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/node.h"
+#include "ir/target.h"
 
 namespace kiln::ir {
 
@@ -28,10 +29,22 @@ struct Leaf {
     int slot = 0; // in rt::Frame
     RecordPtr record;
     Field field;
+
+    bool lies_in_structs(Layout layout) const {
+        return record != nullptr && layout == Layout::Structs && role != Role::Result;
+    }
+    /// From one element to the next, in elements.
+    std::int64_t stride(Layout layout) const {
+        return lies_in_structs(layout) ? record->size / size_of(field.type) : field.column_size;
+    }
 };
 
 /// Those of the parameters, then those of the results.
 std::vector<Leaf> leaves_of(const Signature& signature);
+
+/// Whether there are record parameters, and each field is a whole number of elements from the next
+/// record's, as Layout::Structs needs.
+bool can_walk_structs(const Signature& signature);
 
 struct Function {
     enum class Level : std::uint8_t {

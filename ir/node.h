@@ -23,6 +23,31 @@ struct Origin {
 };
 using Origins = std::vector<Origin>;
 
+/// For `kiln explain`.
+struct Reason {
+    std::string text;
+    Location location; // of what it speaks of, if that is one place
+};
+
+/// One result of a sweep or a walk that combines terms.
+struct Fold {
+    Combiner combiner = Combiner::Sum;
+    std::int64_t bins = 0; // if not 0, its term is Binned and its result an array of that length
+};
+
+/// The body of a `pairwise` that only accumulates:
+/// { i, j, (self, other) per column read -> (self, other) per term of each sum }
+/// Every record combines its terms in the order of the plain i < j loop.
+struct PairTerms {
+    struct Sum {
+        Combiner combiner = Combiner::Sum;
+        std::size_t terms = 1;
+        bool has_other = true; // otherwise all terms of the other side are the identity
+    };
+    std::size_t reads = 0;
+    std::vector<Sum> sums;
+};
+
 // Both levels
 
 /// (operands...) -> result
@@ -45,7 +70,7 @@ struct Bind {
 struct Loop {
     bool breaks = false; // the last yield ends the loop after this iteration
     Origins origins;     // set if the loop walks over data, in index order
-    std::string why_ordered;
+    Reason why_ordered;
 };
 
 /// (condition) { -> results } { -> results } -> results
@@ -67,13 +92,40 @@ struct Print {
     std::vector<Hole> holes;
 };
 
+/// (position, term) -> the term of a fold with bins, which only its yield may use
+struct Binned {};
+
+/// (columns read..., sums..., [nanoseconds]) PairTerms -> sums...
+/// On buffers it has no results, and updates the sums in place.
+struct PairSums {
+    PairTerms terms;
+    Origins origins;
+    int lanes = 0; // 0 until vectorised
+};
+
+/// (elements read..., sums...) PairTerms -> sums...
+/// PairSums across the lanes of the enclosing sweep, which has at most `capacity` elements.
+struct LanePairs {
+    PairTerms terms;
+    int capacity = 0;
+};
+
 // Array IR
+
+/// (fields..., carried...) { i, j, self..., other..., carried... -> self..., other..., carried... }
+/// -> fields..., carried...
+/// Runs its body for i ascending and j > i ascending, updating the fields in place.
+struct Pairs {
+    std::vector<std::string> fields; // their names
+    Origins origins;
+    std::string why_ordered; // why there are carried values
+};
 
 /// () { indices... -> terms..., elements... } -> folds..., arrays...
 /// A map and a fold in one, which is what fusing the two gives. Folds start from their identity.
 struct Sweep {
     Shape domain;
-    std::vector<Combiner> folds;
+    std::vector<Fold> folds;
     Order order = Order::Any;
     bool relaxed = false;
     Origins origins;
@@ -119,11 +171,12 @@ struct Store {
 /// A loop whose iterations are independent. With an estimate of its time it may use threads.
 struct Walk {
     Extent count;
-    std::vector<Combiner> folds;
+    std::vector<Fold> folds;
     Order order = Order::Any;
     Origins origins;
-    int lanes = 0;   // of one machine vector; 0 until vectorised
-    int vectors = 0; // how many of those one iteration covers
+    int lanes = 0;            // of one machine vector; 0 until vectorised
+    int vectors = 0;          // how many of those one iteration covers
+    bool is_one_span = false; // one iteration covers every element
 };
 
 /// (scalar) -> vector
@@ -132,7 +185,7 @@ struct Splat {};
 /// (position of the enclosing Walk) -> the position of each lane
 struct Positions {};
 
-/// (position of the enclosing Walk) -> the mask of lanes that lie before the end
+/// () -> the mask of the lanes that hold an element or a pair
 struct LiveLanes {};
 
 /// (mask) -> bool
@@ -147,9 +200,9 @@ struct Region {
 };
 
 struct Node {
-    using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Sweep, Pack,
-                              Undefined, Read, Update, Allocate, Table, Load, Store, Walk, Splat,
-                              Positions, LiveLanes, AnyLane>;
+    using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, PairSums,
+                              LanePairs, Pairs, Sweep, Pack, Undefined, Read, Update, Allocate,
+                              Table, Load, Store, Walk, Splat, Positions, LiveLanes, AnyLane>;
     Kind kind;
     Values operands;
     std::vector<Region> regions;
@@ -172,6 +225,13 @@ struct Node {
     const Region& body() const { return regions.front(); }
     Region& body() { return regions.front(); }
     const Value& result() const { return results.front(); }
+
+    /// Of a PairSums or a LanePairs; otherwise null.
+    const PairTerms* pair_terms() const {
+        return is<PairSums>()    ? &as<PairSums>()->terms
+               : is<LanePairs>() ? &as<LanePairs>()->terms
+                                 : nullptr;
+    }
 
     /// The operands from `first` on.
     std::span<const Value> operands_from(std::size_t first) const {

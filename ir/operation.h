@@ -119,6 +119,21 @@ constexpr std::string_view name_of(Combiner combiner) {
     return names[static_cast<std::size_t>(combiner)];
 }
 
+/// The operation that joins two partial results.
+constexpr Op operation_of(Combiner combiner, ScalarType type) {
+    const bool grows = combiner == Combiner::Sum || combiner == Combiner::Max;
+    if (type == ScalarType::Bool)
+        return grows ? Op::Or : Op::And;
+    if (combiner == Combiner::Sum || combiner == Combiner::Product)
+        return grows ? Op::Add : Op::Mul;
+    return grows ? Op::Max : Op::Min;
+}
+
+constexpr bool depends_on_order(Combiner combiner, ScalarType type) {
+    return (combiner == Combiner::Sum || combiner == Combiner::Product) &&
+           (type == ScalarType::F32 || type == ScalarType::F64);
+}
+
 constexpr bool gives_position(Combiner combiner) {
     return combiner == Combiner::ArgMin || combiner == Combiner::ArgMax;
 }

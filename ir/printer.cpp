@@ -12,10 +12,10 @@ std::string quoted(const std::vector<std::string>& pieces) {
     return " \"" + text + "\"";
 }
 
-std::string folds_text(const std::vector<Combiner>& folds, Order order) {
+std::string folds_text(const std::vector<Fold>& folds, Order order) {
     std::string text;
-    for (const Combiner combiner : folds)
-        text += " " + std::string(name_of(combiner));
+    for (const auto [combiner, bins] : folds)
+        text += " " + std::string(name_of(combiner)) + (bins != 0 ? to_string({bins}) : "");
     return folds.empty() ? "" : text + " order=" + std::string(name_of(order));
 }
 
@@ -23,6 +23,13 @@ std::string origins_text(const Origins& origins) {
     std::string text;
     for (const Origin& origin : origins)
         text += (text.empty() ? " from=" : ",") + origin.op;
+    return text;
+}
+
+std::string sums_text(const PairTerms& terms) {
+    std::string text = " reads=" + std::to_string(terms.reads);
+    for (const PairTerms::Sum& sum : terms.sums)
+        text += " " + std::string(name_of(sum.combiner)) + "x" + std::to_string(sum.terms);
     return text;
 }
 
@@ -103,6 +110,12 @@ std::string describe(const Node& node) {
                 return "sweep " + to_string(sweep.domain) + folds_text(sweep.folds, sweep.order) +
                        (sweep.relaxed ? " relaxed" : "") + origins_text(sweep.origins);
             },
+            [](const Binned&) { return Text("binned"); },
+            [](const PairSums& sums) {
+                return "pair_sums" + sums_text(sums.terms) + origins_text(sums.origins);
+            },
+            [](const LanePairs& pairs) { return "lane_pairs" + sums_text(pairs.terms); },
+            [](const Pairs& pairs) { return "pairs" + origins_text(pairs.origins); },
             [](const Pack&) { return Text("pack"); },
             [](const Undefined&) { return Text("undefined"); },
             [](const Read&) { return Text("read"); },

@@ -1,17 +1,6 @@
 #include "ir/rewriter.h"
 
 namespace kiln::ir {
-namespace {
-
-Values twins(const Values& values) {
-    Values result;
-    for (const Value& value : values)
-        result.push_back(value.twin());
-    return result;
-}
-
-} // namespace
-
 Value Rewriter::mapped(const Value& value) const {
     const auto found = replacements_.find(value);
     return found != replacements_.end() ? found->second : value;

@@ -17,6 +17,11 @@ std::optional<ScalarType> scalar_type_named(std::string_view name);
 kiln_dtype dtype_of(ScalarType type);
 int size_of(ScalarType type);
 
+/// A bool is stored, and folded, as a byte that is true unless it is 0.
+constexpr ScalarType storage_type(ScalarType type) {
+    return type == ScalarType::Bool ? ScalarType::U8 : type;
+}
+
 bool is_float(ScalarType type);
 bool is_signed(ScalarType type);
 bool is_unsigned(ScalarType type);

@@ -49,7 +49,7 @@ struct KernelInterface {
 };
 
 struct ModuleInterface {
-    std::string name; // the file's stem, which may hold any character
+    std::string name;               // the file's stem, which may hold any character
     std::vector<RecordPtr> records; // those that kernels use, each after those nested in it
     std::vector<KernelInterface> kernels;
 };

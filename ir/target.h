@@ -30,4 +30,11 @@ inline constexpr std::array<Isa, 3> instruction_sets = {{
 /// Results, and the records of the reference path, are always dense columns.
 enum class Layout : std::uint8_t { Columns, Structs };
 
+/// What one body of a kernel is compiled for.
+struct Target {
+    Isa isa;
+    Layout layout = Layout::Columns;
+    bool is_reference = false;
+};
+
 } // namespace kiln::ir

@@ -72,6 +72,19 @@ Values free_values(const Region& region) {
     return finder.take();
 }
 
+Values written_buffers(const Node& node) {
+    Values buffers;
+    for_each_node(node, [&](const Node& inner) {
+        if (inner.is<Store>())
+            buffers.push_back(inner.operands[0]);
+        else if (const auto* pairs = inner.as<PairSums>();
+                 pairs != nullptr && inner.results.empty())
+            buffers = join(std::move(buffers),
+                           inner.operands_from(pairs->terms.reads).first(pairs->terms.sums.size()));
+    });
+    return buffers;
+}
+
 void substitute(Region& region, const ValueMap<Value>& replacements) {
     if (replacements.empty())
         return;
@@ -79,6 +92,12 @@ void substitute(Region& region, const ValueMap<Value>& replacements) {
         for (Node& node : inner.nodes)
             substitute(node.operands, replacements);
         substitute(inner.yields, replacements);
+    });
+}
+
+void remove_checks(Region& region) {
+    for_each_region(region, [](Region& inner) {
+        std::erase_if(inner.nodes, [](const Node& node) { return node.is<Check>(); });
     });
 }
 

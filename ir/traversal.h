@@ -31,8 +31,13 @@ bool contains(const Region& region) {
 Values free_values(const Node& node);
 Values free_values(const Region& region);
 
+/// The buffers that the node, or any inside it, stores to.
+Values written_buffers(const Node& node);
+
 /// Replaces uses in place.
 void substitute(Region& region, const ValueMap<Value>& replacements);
+
+void remove_checks(Region& region);
 
 /// Whether `read` takes the element that the current iteration of `sweep` stands for.
 bool reads_own_element(const Node& read, const Node& sweep);

@@ -93,6 +93,13 @@ using ValueSet = std::unordered_set<Value, ValueHash>;
 template <class T>
 using ValueMap = std::unordered_map<Value, T, ValueHash>;
 
+inline Values twins(std::span<const Value> values) {
+    Values result;
+    for (const Value& value : values)
+        result.push_back(value.twin());
+    return result;
+}
+
 inline Values join(Values first, std::span<const Value> second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;

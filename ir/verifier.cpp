@@ -82,6 +82,25 @@ void check_types(const Walk& walk, const Node& node) {
         require(term.is_vector() == (walk.lanes != 0), node, "wrong term form");
 }
 
+void check_types(const Pairs& pairs, const Node& node) {
+    const Region& body = node.body();
+    require(same_types(node.operands, node.results), node, "needs one result per operand");
+    require(body.yields.size() == node.operands.size() + pairs.fields.size() &&
+                same_types(std::span(body.parameters).subspan(2), body.yields),
+            node, "fields or carried values change type");
+}
+
+void check_pair_terms(const PairTerms& terms, const Node& node) {
+    require(node.body().parameters.size() == 2 + 2 * terms.reads, node,
+            "needs both sides of each read");
+    std::size_t yield = 0;
+    for (std::size_t i = 0; i < terms.sums.size(); ++i)
+        for (std::size_t k = 0; k < 2 * terms.sums[i].terms; ++k)
+            require(node.body().yields.at(yield++).element() ==
+                        node.operands.at(terms.reads + i).element(),
+                    node, "wrong term type");
+}
+
 void check_types(const Read& /*read*/, const Node& node) {
     require(indexes(node.operands[0], node.operands_from(1)), node, "needs one index per axis");
 }
@@ -113,6 +132,8 @@ public:
             for (const Region& inner : node.regions)
                 visit(inner);
             std::visit([&](const auto& kind) { check_types(kind, node); }, node.kind);
+            if (const PairTerms* terms = node.pair_terms())
+                check_pair_terms(*terms, node);
             define(node.results);
         }
         if (!in_scope(region.yields))

@@ -69,8 +69,8 @@ private:
             return lower_update(node);
         if (node.is<Sweep>())
             return lower_sweep(node);
-        if (node.is<Loop>())
-            return lower_loop(node);
+        if (node.is<Loop>() || node.is<PairSums>())
+            return lower_in_place(node);
         return node.is<If>() ? lower_branch(node) : copy(node);
     }
 
@@ -87,8 +87,9 @@ private:
         const Value position(Type::scalar(ScalarType::I64), "i");
         builder().open({position});
         node.regions.push_back(builder().close(body(position)));
-        for (const Value& result : scalars_of(results))
-            node.results.push_back(result.twin());
+        for (const Value& fold : std::span(results).first(node.body().yields.size()))
+            node.results.emplace_back(fold.is_array() ? buffer_type(fold.type()) : fold.type(),
+                                      fold.name());
         return builder().append(std::move(node));
     }
 
@@ -99,7 +100,8 @@ private:
     }
 
     /// Arrays of one shape move in one walk that loads before it stores, so they may swap places.
-    void move_arrays(std::span<const Value> arrays, const Values& destinations) {
+    void move_arrays(std::span<const Value> arrays, const Values& destinations,
+                     const char* origin = "copy") {
         std::vector<std::pair<Value, Value>> moves;
         for (std::size_t i = 0; i < destinations.size(); ++i)
             if (const Value source = mapped(arrays[i]);
@@ -109,7 +111,7 @@ private:
             const Shape shape = moves.front().first.type().shape;
             const auto group = std::ranges::stable_partition(
                 moves, [&](const auto& move) { return move.first.type().shape != shape; });
-            walk({element_count(shape), {}, Order::Any, {{"copy", builder().location}}, 0, 0}, {},
+            walk({element_count(shape), {}, Order::Any, {{origin, builder().location}}, 0, 0}, {},
                  [&](const Value& position) {
                      Values elements;
                      for (const auto& move : group)
@@ -159,8 +161,9 @@ private:
 
     Values lower_sweep(const Node& node) {
         const Sweep& sweep = *node.as<Sweep>();
+        const Values arrays(node.results.begin() + std::ssize(sweep.folds), node.results.end());
         const Values buffers = storage_.place(
-            node.results, std::vector(node.results.size(), free_values(node)),
+            arrays, std::vector(arrays.size(), free_values(node)),
             [&](const Value& array) { return reads_only_own_elements(node, array); });
         const Walk header{
             element_count(sweep.domain), sweep.folds, sweep.order, sweep.origins, 0, 0};
@@ -168,38 +171,69 @@ private:
             const llvm::SaveAndRestore in_sweep(sweep_, &node);
             position_ = position;
             Values yields = inline_region(node.body(), builder().indices(sweep.domain, position));
-            for (std::size_t i = sweep.folds.size(); i < yields.size(); ++i)
-                store(buffers[i], position, yields[i]);
+            for (std::size_t i = 0; i < buffers.size(); ++i)
+                store(buffers[i], position, yields[sweep.folds.size() + i]);
             yields.resize(sweep.folds.size());
             return yields;
         });
-        occupy(buffers, node.results);
-        return interleave(buffers, folds);
+        occupy(buffers, arrays);
+        return join(folds, buffers);
     }
 
-    Values lower_loop(const Node& node) {
-        const Region& body = node.body();
-        const auto starts = node.operands_from(2);
+    /// For a loop or pair sums, whose last operands are updated where they lie.
+    /// Pairs read each record many times, which always repays copying the fields in use into
+    /// columns, once for all the steps around them.
+    Values lower_in_place(const Node& node) {
+        const llvm::SaveAndRestore dense(storage_.wants_dense,
+                                         storage_.wants_dense || contains<PairSums>(node));
+        const std::size_t first_updated = node.is<Loop>() ? 2 : node.pair_terms()->reads;
+        const auto updated = node.operands_from(first_updated);
+        const Values read =
+            join(free_values(node.body()), std::span(node.operands).first(first_updated));
         std::vector<Values> preferred;
-        for (const Value& start : starts)
+        for (const Value& start : updated)
             preferred.push_back({start});
-        const Values used_inside = free_values(body);
         const Values buffers = storage_.place(node.results, preferred, [&](const Value& array) {
-            return std::ranges::count(used_inside, array) == 0;
+            return std::ranges::count(read, array) == 0;
         });
-        move_arrays(starts, buffers);
 
-        Values parameters;
-        for (const Value& scalar : scalars_of(body.parameters))
-            parameters.push_back(scalar.twin());
+        Values spread;
+        Values columns;
+        for (const Value& array : storage_.wants_dense ? read : Values()) {
+            if (!storage_.is_dense(mapped(array)) && std::ranges::count(spread, array) == 0) {
+                spread.push_back(array);
+                columns.push_back(storage_.allocate(array));
+            }
+        }
+        const Values homes = mapped(spread);
+        move_arrays(join(spread, updated), join(columns, buffers),
+                    storage_.wants_dense ? "columns" : "copy");
+        occupy(columns, spread);
+        map(spread, columns);
+        Values results = node.is<Loop>() ? lower_loop(node, buffers) : lower_pairs(node, buffers);
+        map(spread, homes);
+        occupy(buffers, node.results);
+        return results;
+    }
+
+    Values lower_pairs(const Node& node, const Values& sums) {
+        const Values reads = mapped(std::span(node.operands).first(node.pair_terms()->reads));
+        Node lowered{node.kind, join(reads, sums), {}, {}, node.location};
+        lowered.regions.push_back(rewrite_region(node.body()));
+        builder().append(std::move(lowered));
+        return sums;
+    }
+
+    Values lower_loop(const Node& node, const Values& buffers) {
+        const Region& body = node.body();
+        const Values parameters = twins(scalars_of(body.parameters));
         map(body.parameters, interleave(join({Value()}, buffers), parameters));
         builder().open(parameters);
         Region lowered = builder().close(lower_region(body, buffers, true));
-        const Values scalars =
-            builder().loop(*node.as<Loop>(), mapped(node.operands[0]), mapped(node.operands[1]),
-                           mapped(scalars_of(starts)), std::move(lowered));
-        occupy(buffers, node.results);
-        return interleave(buffers, scalars);
+        return interleave(buffers, builder().loop(*node.as<Loop>(), mapped(node.operands[0]),
+                                                  mapped(node.operands[1]),
+                                                  mapped(scalars_of(node.operands_from(2))),
+                                                  std::move(lowered)));
     }
 
     Values lower_branch(const Node& node) {
@@ -225,31 +259,29 @@ private:
 
 } // namespace
 
-void run_buffers(Function& function, const Isa& /*isa*/) {
+void run_buffers(Function& function, const Target& target) {
     const std::vector<Leaf> leaves = leaves_of(function.signature);
     Values parameters;
-    std::vector<Shape> shapes;
-    for (const Leaf& leaf : leaves) {
+    for (const Leaf& leaf : leaves)
         parameters.emplace_back(leaf.type.shape.empty() ? leaf.type : buffer_type(leaf.type),
                                 leaf.name);
-        shapes.push_back(leaf.type.shape);
-    }
     Builder builder;
     builder.location = function.location;
     builder.open(parameters);
-    Storage storage(builder, shapes);
+    Storage storage(builder);
     Lowering lowering(builder, storage);
     lowering.map(function.body.parameters, parameters);
 
     Values destinations;
-    for (std::size_t i = 0; i < leaves.size(); ++i) {
-        if (leaves[i].role == Leaf::Role::Input)
-            continue;
-        destinations.push_back(leaves[i].type.shape.empty() ? Value() : parameters[i]);
-        if (destinations.back())
-            storage.add(parameters[i], leaves[i].role == Leaf::Role::Mutable
-                                           ? function.body.parameters[i]
-                                           : Value());
+    for (std::size_t i = 0; const Leaf& leaf : leaves) {
+        const Value buffer = leaf.type.shape.empty() ? Value() : parameters[i];
+        if (leaf.role != Leaf::Role::Input)
+            destinations.push_back(buffer);
+        if (buffer)
+            storage.add_port(
+                buffer, leaf.role != Leaf::Role::Result ? function.body.parameters[i] : Value(),
+                leaf.role, leaf.stride(target.layout) == 1);
+        ++i;
     }
     function.body = builder.close(lowering.lower_region(function.body, destinations, false));
     function.level = Function::Level::Loop;

@@ -116,15 +116,13 @@ private:
         Region replay = builder().close();
         builder().branch(builder().apply(Op::Lt, {first, count}), std::move(replay), {});
 
-        for_each_region(body, [](Region& region) {
-            std::erase_if(region.nodes, [](const Node& inner) { return inner.is<Check>(); });
-        });
+        remove_checks(body);
         return builder().sweep(*sweep, std::move(body));
     }
 
     Value first_failure(const Shape& domain, const Region& body) {
         const Sweep search{
-            domain, {Combiner::Min}, Order::Any, false, {{"check", builder().location}}};
+            domain, {{Combiner::Min, 0}}, Order::Any, false, {{"check", builder().location}}};
         return builder().sweep(search, [&](const Values& indices) {
             FailureTest test(builder());
             test.inline_region(body, indices);
@@ -136,7 +134,7 @@ private:
 
 } // namespace
 
-void run_check_extraction(Function& function, const Isa& /*isa*/) {
+void run_check_extraction(Function& function, const Target& /*target*/) {
     rewrite_with<Extractor>(function.body);
 }
 

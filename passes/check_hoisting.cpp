@@ -19,8 +19,9 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
     std::size_t wanted = 0;
     ValueSet late;
     for (const Node& node : nodes) {
+        const Values written = written_buffers(node);
         const bool is_early =
-            !contains<Store>(node) && std::ranges::none_of(free_values(node), [&](const Value& v) {
+            written.empty() && std::ranges::none_of(free_values(node), [&](const Value& v) {
                 return late.contains(v);
             });
         const bool has_effect = contains<Check, Allocate, Bind>(node);
@@ -31,10 +32,7 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
         if (is_early)
             continue;
         late.insert(node.results.begin(), node.results.end());
-        for_each_node(node, [&](const Node& inner) {
-            if (inner.is<Store>())
-                late.insert(inner.operands[0]);
-        });
+        late.insert(written.begin(), written.end());
     }
     early.resize(wanted);
     early.resize(nodes.size(), false);
@@ -43,7 +41,7 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
 
 } // namespace
 
-void run_check_hoisting(Function& function, const Isa& /*isa*/) {
+void run_check_hoisting(Function& function, const Target& /*target*/) {
     if (std::ranges::none_of(function.signature.parameters, &Port::is_mut))
         return;
     std::vector<Node> nodes = std::exchange(function.body.nodes, {});

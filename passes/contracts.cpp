@@ -18,10 +18,9 @@ namespace {
 using namespace ir;
 
 bool depends_on_order(const Node& sweep) {
-    const std::vector<Combiner>& folds = sweep.as<Sweep>()->folds;
+    const std::vector<Fold>& folds = sweep.as<Sweep>()->folds;
     for (std::size_t i = 0; i < folds.size(); ++i)
-        if ((folds[i] == Combiner::Sum || folds[i] == Combiner::Product) &&
-            is_float(sweep.results[i].element()))
+        if (ir::depends_on_order(folds[i].combiner, sweep.results[i].element()))
             return true;
     return false;
 }
@@ -86,7 +85,7 @@ private:
 
 } // namespace
 
-void run_contracts(Function& function, const Isa& /*isa*/) {
+void run_contracts(Function& function, const Target& /*target*/) {
     rewrite_with<Resolver>(function.body);
 }
 

@@ -16,7 +16,7 @@ double cost_of(const Node& node) {
     double cost = 0;
     for (const Region& region : node.regions)
         cost += cost_of(region);
-    return node.is<Loop>() ? typical_trip_count * cost : cost;
+    return node.is<Loop>() || node.is<LanePairs>() ? typical_trip_count * cost : cost;
 }
 
 double cost_of(const Region& region) {

@@ -10,6 +10,16 @@ namespace {
 
 using namespace ir;
 
+bool has_effect(const Node& node) {
+    return node.is<Check>() || node.is<Print>() || node.is<Store>() || node.is<Bind>() ||
+           (node.is<PairSums>() && node.results.empty());
+}
+
+/// Whether yield `i` of each region gives result `i`, so that results can go one by one.
+bool has_separate_results(const Node& node) {
+    return node.is<Sweep>() || node.is<Walk>() || node.is<If>() || node.is<Loop>();
+}
+
 class Liveness {
 public:
     explicit Liveness(const Region& body) {
@@ -37,7 +47,7 @@ private:
     void note_region(const Region& region, const Node* parent) {
         for (const Node& node : region.nodes) {
             parents_[&node] = parent;
-            if (node.is<Check>() || node.is<Print>() || node.is<Store>() || node.is<Bind>())
+            if (has_effect(node))
                 effects_.push_back(&node);
             for (std::size_t i = 0; i < node.results.size(); ++i) {
                 sources_[node.results[i]] = {&node, i};
@@ -61,6 +71,8 @@ private:
             need(std::span(node->operands).first(loop != nullptr ? 2 : node->operands.size()));
             if (loop != nullptr && loop->breaks)
                 need(std::span(node->body().yields).last(1));
+            if (!node->regions.empty() && !has_separate_results(*node))
+                need(node->body().yields);
         }
     }
 
@@ -70,6 +82,8 @@ private:
             return;
         const auto [node, index] = source->second;
         need(node);
+        if (!has_separate_results(*node))
+            return;
         for (const Region& region : node->regions)
             need({&region.yields[index], 1});
         if (node->is<Loop>())
@@ -110,7 +124,7 @@ void drop_result(Node& node, std::size_t index) {
 
 } // namespace
 
-void run_dead_code(Function& function, const Isa& /*isa*/) {
+void run_dead_code(Function& function, const Target& /*target*/) {
     const Liveness liveness(function.body);
     for_each_region(function.body, [&](Region& region) {
         std::vector<Node> kept;
@@ -118,7 +132,7 @@ void run_dead_code(Function& function, const Isa& /*isa*/) {
             if (!liveness.is_live(node))
                 continue;
             for (std::size_t i = node.results.size(); i-- > 0;)
-                if (!node.regions.empty() && !liveness.is_live(node.results[i]))
+                if (has_separate_results(node) && !liveness.is_live(node.results[i]))
                     drop_result(node, i);
             kept.push_back(std::move(node));
         }

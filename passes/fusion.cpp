@@ -6,7 +6,7 @@
 
 namespace kiln::passes {
 
-void run_fusion(ir::Function& function, const ir::Isa& /*isa*/) {
+void run_fusion(ir::Function& function, const ir::Target& /*target*/) {
     ir::for_each_region(function.body, [](ir::Region& region) {
         interchange_loops(region);
         inline_producers(region);

@@ -43,11 +43,11 @@ void move_invariants(Region& body, std::vector<Node>& ahead) {
 
 } // namespace
 
-void run_invariants(Function& function, const Isa& /*isa*/) {
+void run_invariants(Function& function, const Target& /*target*/) {
     for_each_region(function.body, [](Region& region) {
         std::vector<Node> nodes;
         for (Node& node : region.nodes) {
-            if (node.is<Sweep>() || node.is<Loop>())
+            if (node.is<Sweep>() || node.is<Loop>() || node.pair_terms() != nullptr)
                 move_invariants(node.body(), nodes);
             nodes.push_back(std::move(node));
         }

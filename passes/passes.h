@@ -8,18 +8,22 @@
 namespace kiln::passes {
 
 // On the array IR
-void run_contracts(ir::Function& function, const ir::Isa& isa);
-void run_check_extraction(ir::Function& function, const ir::Isa& isa);
-void run_fusion(ir::Function& function, const ir::Isa& isa);
-void run_buffers(ir::Function& function, const ir::Isa& isa);
+void run_unroll(ir::Function& function, const ir::Target& target);
+void run_pairs(ir::Function& function, const ir::Target& target);
+void run_contracts(ir::Function& function, const ir::Target& target);
+void run_check_extraction(ir::Function& function, const ir::Target& target);
+void run_pair_loops(ir::Function& function, const ir::Target& target);
+void run_small_systems(ir::Function& function, const ir::Target& target);
+void run_fusion(ir::Function& function, const ir::Target& target);
+void run_buffers(ir::Function& function, const ir::Target& target);
 
 // On the loop IR
-void run_check_hoisting(ir::Function& function, const ir::Isa& isa);
-void run_vectorize(ir::Function& function, const ir::Isa& isa);
-void run_schedule(ir::Function& function, const ir::Isa& isa);
+void run_check_hoisting(ir::Function& function, const ir::Target& target);
+void run_vectorize(ir::Function& function, const ir::Target& target);
+void run_schedule(ir::Function& function, const ir::Target& target);
 
 // On either
-void run_dead_code(ir::Function& function, const ir::Isa& isa);
-void run_invariants(ir::Function& function, const ir::Isa& isa);
+void run_dead_code(ir::Function& function, const ir::Target& target);
+void run_invariants(ir::Function& function, const ir::Target& target);
 
 } // namespace kiln::passes

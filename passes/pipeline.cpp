@@ -8,18 +8,22 @@
 namespace kiln::passes {
 namespace {
 
-enum class RunsOn : std::uint8_t { BothPaths, FastPath };
+enum class RunsOn : std::uint8_t { BothPaths, FastPath, ReferencePath };
 
 struct Pass {
     std::string_view name;
-    void (*run)(ir::Function&, const ir::Isa&);
+    void (*run)(ir::Function&, const ir::Target&);
     RunsOn runs_on;
 };
 
 constexpr Pass pipeline[] = {
+    {"unroll", run_unroll, RunsOn::BothPaths},
+    {"pairs", run_pairs, RunsOn::BothPaths},
     {"invariants", run_invariants, RunsOn::BothPaths},
     {"contracts", run_contracts, RunsOn::BothPaths},
     {"check-extraction", run_check_extraction, RunsOn::BothPaths},
+    {"pair-loops", run_pair_loops, RunsOn::ReferencePath},
+    {"small-systems", run_small_systems, RunsOn::FastPath},
     {"fusion", run_fusion, RunsOn::FastPath},
     {"fused-invariants", run_invariants, RunsOn::FastPath},
     {"buffers", run_buffers, RunsOn::BothPaths},
@@ -29,26 +33,26 @@ constexpr Pass pipeline[] = {
 };
 
 /// Passes leave behind what they made unused, so that removing it is written once.
-void finish(ir::Function& function, const ir::Isa& isa, std::string_view pass) {
+void finish(ir::Function& function, const ir::Target& target, std::string_view pass) {
     if (const std::optional<std::string> broken = ir::verify(function))
         throw std::logic_error("the pass `" + std::string(pass) + "` broke the IR of `" +
                                function.name + "`: " + *broken);
-    run_dead_code(function, isa);
+    run_dead_code(function, target);
 }
 
 } // namespace
 
-ir::Function compile(ir::Function function, Path path, const ir::Isa& isa, std::string_view last) {
+ir::Function compile(ir::Function function, const ir::Target& target, std::string_view last) {
     std::string_view done = "lower";
-    finish(function, isa, done);
+    finish(function, target, done);
     for (const Pass& pass : pipeline) {
         if (done == last)
             break;
         done = pass.name;
-        if (pass.runs_on == RunsOn::FastPath && path != Path::Fast)
+        if (pass.runs_on == (target.is_reference ? RunsOn::FastPath : RunsOn::ReferencePath))
             continue;
-        pass.run(function, isa);
-        finish(function, isa, done);
+        pass.run(function, target);
+        finish(function, target, done);
     }
     return function;
 }
@@ -56,7 +60,8 @@ ir::Function compile(ir::Function function, Path path, const ir::Isa& isa, std::
 std::vector<std::string> pass_names() {
     std::vector<std::string> names = {"lower"};
     for (const Pass& pass : pipeline)
-        names.emplace_back(pass.name);
+        if (pass.runs_on != RunsOn::ReferencePath)
+            names.emplace_back(pass.name);
     return names;
 }
 

@@ -6,12 +6,9 @@
 
 namespace kiln::passes {
 
-enum class Path : std::uint8_t { Fast, Reference };
-
 /// Takes an array-level function to the loop IR, or only up to the pass named `last`.
 /// Throws std::logic_error, naming the pass, if one breaks the IR.
-ir::Function compile(ir::Function function, Path path, const ir::Isa& isa,
-                     std::string_view last = "");
+ir::Function compile(ir::Function function, const ir::Target& target, std::string_view last = "");
 
 std::vector<std::string> pass_names();
 

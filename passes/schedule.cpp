@@ -18,14 +18,32 @@ constexpr double cycles_per_nanosecond = 4;
 /// Bounds the size of the unrolled body, and with it compile time.
 constexpr std::size_t max_unrolled_nodes = 160;
 
-int widest_element(const Node& walk) {
-    int widest = std::ranges::any_of(walk.as<Walk>()->folds, gives_position) ? 8 : 1;
-    for_each_node(walk, [&](const Node& node) {
-        for (const Value& result : node.results)
-            if (result.is_vector())
-                widest = std::max(widest, size_of(result.element()));
+/// Pairs move lanes around, which is done in units of at least four bytes.
+int widest_element(const Node& loop) {
+    int widest = contains<PairSums, LanePairs>(loop) ? 4 : 1;
+    const auto note = [&](const Values& values) {
+        for (const Value& value : values)
+            widest = std::max(widest, value.is_vector() ? size_of(value.element()) : 1);
+    };
+    for_each_node(loop, [&](const Node& node) {
+        note(node.operands);
+        note(node.results);
+        for (const Region& region : node.regions)
+            note(region.yields);
     });
-    return widest;
+    const auto* walk = loop.as<Walk>();
+    const bool keeps_positions =
+        walk != nullptr && std::ranges::any_of(walk->folds, gives_position, &Fold::combiner);
+    return keeps_positions ? 8 : widest;
+}
+
+/// How many elements one iteration must cover for the pairs across its lanes; 0 if it has none.
+int pair_capacity(const Node& walk) {
+    int capacity = 0;
+    for_each_node(walk, [&](const Node& node) {
+        capacity = std::max(capacity, node.is<LanePairs>() ? node.as<LanePairs>()->capacity : 0);
+    });
+    return capacity;
 }
 
 /// An inner loop is a chain of dependent operations, so it needs several vectors to fill the
@@ -90,40 +108,68 @@ private:
     Values outside_;
 };
 
-void schedule(Builder& builder, Node& node, const Isa& isa) {
+/// Empty if it is known to be too short for threads.
+Values estimate_time(Builder& builder, const Node& node, const Value& iterations, double lanes) {
+    Estimator estimator(builder, node);
+    const Value cycles =
+        estimator.cycles(node.body(), 0.5 * static_cast<double>(node.body().yields.size()));
+    const Value per_iteration =
+        builder.apply(Op::Div, {cycles, Estimator::real(lanes * cycles_per_nanosecond)});
+    const Value nanoseconds = estimator.times(iterations, per_iteration);
+    nanoseconds.suggest_name("nanoseconds");
+    const bool is_short =
+        nanoseconds.is_constant() && nanoseconds.as_real() < rt::threading_threshold_ns;
+    return is_short ? Values() : Values{nanoseconds};
+}
+
+void schedule_pairs(Builder& builder, Node& node, const Isa& isa) {
+    const int lanes = node.as<PairSums>()->lanes = isa.vector_bytes / widest_element(node);
+    const Value count =
+        builder.cast(builder.extent(node.operands[0].type().shape[0]), ScalarType::F64);
+    node.operands =
+        join(node.operands,
+             estimate_time(builder, node, builder.apply(Op::Mul, {count, count}), 2.0 * lanes));
+}
+
+void schedule_walk(Builder& builder, Node& node, const Isa& isa) {
     Walk& walk = *node.as<Walk>();
     walk.lanes = isa.vector_bytes / widest_element(node);
+    if (const int capacity = pair_capacity(node); capacity != 0) {
+        const int fewest = walk.order == Order::Pairwise ? rt::pairwise_lanes : walk.lanes;
+        walk.vectors = std::max(capacity, fewest) / walk.lanes;
+        walk.is_one_span = true;
+        return;
+    }
     walk.vectors = vectors_per_iteration(node, isa);
     // NumPy's tree takes its terms eight at a time, and its short leaves would waste wide tiles.
     if (walk.order == Order::Pairwise)
         walk.vectors = std::max(std::min(walk.vectors, 2), rt::pairwise_lanes / walk.lanes);
 
     const std::optional<std::int64_t> count = walk.count.constant();
-    if (count)
+    if (count) {
         while (walk.vectors > 1 &&
                walk.lanes * walk.vectors / 2 >= std::max<std::int64_t>(*count, 8))
             walk.vectors /= 2;
-    if (walk.order == Order::Sequential || (count && rt::left_subtree(walk.order, *count) == 0))
+        walk.is_one_span = *count <= std::int64_t{walk.lanes} * walk.vectors;
+    }
+    if (walk.is_one_span || walk.order == Order::Sequential ||
+        (count && rt::left_subtree(walk.order, *count) == 0))
         return;
-    Estimator estimator(builder, node);
-    const Value cycles = estimator.cycles(node.body(), static_cast<double>(walk.folds.size()));
-    const Value per_element =
-        builder.apply(Op::Div, {cycles, Estimator::real(walk.lanes * cycles_per_nanosecond)});
-    const Value nanoseconds = estimator.times(builder.extent(walk.count), per_element);
-    if (!nanoseconds.is_constant() || nanoseconds.as_real() >= rt::threading_threshold_ns)
-        node.operands = {nanoseconds};
+    node.operands = estimate_time(builder, node, builder.extent(walk.count), walk.lanes);
 }
 
 } // namespace
 
-void run_schedule(Function& function, const Isa& isa) {
+void run_schedule(Function& function, const Target& target) {
     for_each_region(function.body, [&](Region& region) {
         Builder builder;
         builder.open(region.parameters);
         for (Node& node : region.nodes) {
             builder.location = node.location;
             if (node.is<Walk>())
-                schedule(builder, node, isa);
+                schedule_walk(builder, node, target.isa);
+            else if (node.is<PairSums>())
+                schedule_pairs(builder, node, target.isa);
             builder.append(std::move(node));
         }
         region = builder.close(region.yields);

@@ -13,6 +13,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace kiln::passes {
 namespace {
@@ -22,6 +23,13 @@ using namespace ir;
 /// A side of a branch that costs more than this is skipped when no lane takes it.
 constexpr double max_unguarded_cost = 20;
 
+Values vectors_like(const Values& scalars) {
+    Values vectors;
+    for (const Value& scalar : scalars)
+        vectors.emplace_back(Type::vector(scalar.element()), scalar.name());
+    return vectors;
+}
+
 class Vectorizer : public Rewriter {
 public:
     using Rewriter::Rewriter;
@@ -30,8 +38,13 @@ private:
     Values rewrite(const Node& node) override {
         if (node.is<Walk>())
             return vectorize_walk(node);
-        if (walk_ == nullptr)
+        if (node.pair_terms() != nullptr)
+            return vectorize_pairs(node);
+        if (!live_)
             return copy(node);
+        if (node.is<Binned>())
+            return {builder().make(Binned{}, widen(mapped(node.operands)),
+                                   Type::vector(node.result().element()))};
         if (node.is<Apply>())
             return vectorize_apply(node);
         if (node.is<Load>())
@@ -65,17 +78,40 @@ private:
         return builder().make(AnyLane{}, {mask}, Type::scalar(ScalarType::Bool));
     }
 
+    /// The region takes `parameters`, and `arguments` makes vectors of them where they are not.
+    Region vectorize_body(const Region& body, const Values& parameters,
+                          llvm::function_ref<Values()> arguments) {
+        builder().open(parameters);
+        const llvm::SaveAndRestore live(
+            live_, builder().make(LiveLanes{}, {}, Type::vector(ScalarType::Bool)));
+        const llvm::SaveAndRestore mask(mask_, live_);
+        return builder().close(widen(inline_region(body, arguments())));
+    }
+
     Values vectorize_walk(const Node& node) {
         const llvm::SaveAndRestore in_walk(walk_, &node);
         position_ = node.body().parameters[0].twin();
-        builder().open({position_});
-        live_ = mask_ = builder().make(LiveLanes{}, {position_}, Type::vector(ScalarType::Bool));
-        const Value positions =
-            builder().make(Positions{}, {position_}, Type::vector(ScalarType::I64));
         Node result{node.kind, {}, {}, node.results, node.location};
-        result.regions.push_back(
-            builder().close(widen(inline_region(node.body(), {&positions, 1}))));
+        result.regions.push_back(vectorize_body(node.body(), {position_}, [&] {
+            const Value positions =
+                builder().make(Positions{}, {position_}, Type::vector(ScalarType::I64));
+            lowest_lane_[positions] = position_;
+            return Values{positions};
+        }));
         result.as<Walk>()->lanes = result.as<Walk>()->vectors = 1;
+        return builder().append(std::move(result));
+    }
+
+    Values vectorize_pairs(const Node& node) {
+        const Values operands = mapped(node.operands);
+        Node result{node.kind,
+                    node.is<LanePairs>() ? widen(operands) : operands,
+                    {},
+                    vectors_like(node.results),
+                    node.location};
+        const Values parameters = vectors_like(node.body().parameters);
+        result.regions.push_back(
+            vectorize_body(node.body(), parameters, [&] { return parameters; }));
         return builder().append(std::move(result));
     }
 
@@ -84,10 +120,24 @@ private:
         if (std::ranges::none_of(operands, &Value::is_vector) || operands.size() == 1)
             return copy(node);
         const Apply& apply = *node.as<Apply>();
+        const Value lowest = apply.op == Op::Add ? lowest_of_sum(operands) : Value();
         for (std::size_t i = apply.op == Op::Select ? 1 : 0; i < operands.size(); ++i)
             operands[i] = widen(operands[i]);
         const llvm::SaveAndRestore relaxed(builder().relaxed, apply.relaxed);
-        return {builder().apply(apply.op, operands)};
+        const Value result = builder().apply(apply.op, operands);
+        if (lowest)
+            lowest_lane_[result] = lowest;
+        return {result};
+    }
+
+    /// Only a small constant is sure not to wrap.
+    Value lowest_of_sum(const Values& operands) {
+        constexpr double max_offset = 1 << 20;
+        const auto known = lowest_lane_.find(operands[0]);
+        if (known == lowest_lane_.end() || !operands[1].is_constant() ||
+            std::abs(operands[1].as_real()) > max_offset)
+            return {};
+        return builder().apply(Op::Add, {known->second, operands[1]});
     }
 
     Value vectorize_load(const Node& node) {
@@ -96,10 +146,11 @@ private:
         if (!position.is_vector())
             return copy(node)[0];
         // Lanes that are masked off may lie past the end of a shorter array.
-        const bool covers_lanes =
-            mask_ == live_ || element_count(buffer.type().shape) == walk_->as<Walk>()->count;
+        const bool is_contiguous =
+            walk_ != nullptr && node.operands[1] == walk_->body().parameters[0] &&
+            (mask_ == live_ || element_count(buffer.type().shape) == walk_->as<Walk>()->count);
         const Type type = Type::vector(buffer.element());
-        if (node.operands[1] == walk_->body().parameters[0] && covers_lanes)
+        if (is_contiguous)
             return builder().make(Load{Access::Contiguous}, {buffer, position_}, type);
         return builder().make(Load{Access::Gather}, {buffer, position, mask_}, type);
     }
@@ -128,14 +179,18 @@ private:
         return builder().branch(condition, std::move(taken), std::move(skipped));
     }
 
+    Values run_if_any_lane(const Region& region, const Values& arguments) {
+        Values unused;
+        for (const Value& yield : region.yields)
+            unused.push_back(Value::number(yield.element(), 0));
+        return if_any_lane(mask_, unused, [&] { return inline_region(region, arguments); });
+    }
+
     Values masked_side(const Region& side, const Value& condition) {
         const llvm::SaveAndRestore masked(mask_, both(mask_, condition));
         if (!contains<Load, Loop>(side) && cost_of(side) <= max_unguarded_cost)
             return widen(inline_region(side, {}));
-        Values unused;
-        for (const Value& yield : side.yields)
-            unused.push_back(Value::number(yield.element(), 0));
-        return if_any_lane(mask_, unused, [&] { return inline_region(side, {}); });
+        return run_if_any_lane(side, {});
     }
 
     Values mask_branch(const Node& node) {
@@ -163,6 +218,8 @@ private:
         const Value begin = mapped(node.operands[0]);
         const Value end = mapped(node.operands[1]);
         const Values starts = widen(mapped(node.operands_from(2)));
+        if (lowest_lane_.contains(begin) && !end.is_vector())
+            return masked_loop(node, {lowest_lane_[begin], end}, starts, mask_, begin);
         if (begin.is_vector() || end.is_vector()) {
             const Values bounds = widen({begin, end});
             const Value active = both(mask_, builder().apply(Op::Lt, bounds));
@@ -177,20 +234,25 @@ private:
     }
 
     /// Carries the mask of the lanes that are still in the loop. The others keep their values.
+    /// With `entry`, lanes share one counter and each joins when that reaches its own start.
     Values masked_loop(const Node& node, const Values& bounds, const Values& starts,
-                       const Value& active) {
+                       const Value& active, const Value& entry = {}) {
         Builder& b = builder();
         const bool bounds_vary = bounds[0].is_vector();
         const Values all_starts = join(starts, {&active, 1});
         Values arguments = open_loop(node, all_starts);
-        const llvm::SaveAndRestore masked(mask_, arguments.back());
+        Value remaining = arguments.back();
+        const llvm::SaveAndRestore masked(
+            mask_,
+            entry ? both(remaining, b.apply(Op::Le, {entry, widen(arguments[0])})) : remaining);
         if (bounds_vary)
             arguments[0] = b.apply(Op::Add, {bounds[0], widen(arguments[0])});
-        Values next = widen(inline_region(node.body(), arguments));
+        Values next = entry ? run_if_any_lane(node.body(), arguments)
+                            : widen(inline_region(node.body(), arguments));
 
-        Value remaining = mask_;
         if (node.as<Loop>()->breaks)
-            remaining = both(remaining, b.apply(Op::Not, {next.back()}));
+            remaining =
+                both(remaining, b.apply(Op::Not, {entry ? both(mask_, next.back()) : next.back()}));
         if (bounds_vary) {
             const Value following = b.apply(Op::Add, {arguments[0], widen(Value::index(1))});
             remaining = both(remaining, b.apply(Op::Lt, {following, bounds[1]}));
@@ -201,7 +263,7 @@ private:
         Region body =
             b.close(join(next, Values{remaining, b.apply(Op::Not, {any_lane(remaining)})}));
         Values results =
-            b.loop({true, {}, ""}, bounds_vary ? Value::index(0) : bounds[0],
+            b.loop({true, {}, {}}, bounds_vary ? Value::index(0) : bounds[0],
                    bounds_vary ? identity_of(Combiner::Min, ScalarType::I64) : bounds[1],
                    all_starts, std::move(body));
         results.pop_back();
@@ -210,13 +272,14 @@ private:
 
     const Node* walk_ = nullptr;
     Value position_;
+    ValueMap<Value> lowest_lane_; // of vectors that count up with the position
     Value live_;
     Value mask_; // the lanes for which the code at hand runs
 };
 
 } // namespace
 
-void run_vectorize(Function& function, const Isa& /*isa*/) {
+void run_vectorize(Function& function, const Target& /*target*/) {
     rewrite_with<Vectorizer>(function.body);
 }
 

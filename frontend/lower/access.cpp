@@ -22,7 +22,9 @@ std::size_t size_of(const ir::Shape& shape) {
 
 [[noreturn]] void fail_no_member(Context& cx, const std::string& owner, const std::string& name,
                                  const std::vector<std::string>& names) {
-    const std::string hint = suggest(name, names);
+    const std::string hint = name == "other"
+                                 ? "only `pairwise` and `reduce(pairs)` have another element"
+                                 : suggest(name, names);
     cx.fail("unknown-field", owner + " has no field " + quote(name),
             !hint.empty() || names.empty() ? hint : "it has " + llvm::join(names, ", "));
 }
@@ -154,6 +156,8 @@ Operand member_of(Context& cx, const Operand& operand, const std::string& name) 
     const ir::Shape shape = shape_of(operand);
     if (name == "len" && !shape.empty() && !cx.extents.involves_batch(shape[0]))
         return Scalar{cx.builder.extent(shape[0]), true, Bounds{shape[0], shape[0]}};
+    if (!shape.empty() && !cx.extents.involves_batch(shape[0]))
+        names.emplace_back("len");
     fail_no_member(cx, describe(operand), name, names);
 }
 
@@ -237,15 +241,14 @@ Operand with_element(Context& cx, const Operand& operand, const Values& indices,
         return records;
     }
     const auto& array = std::get<Array>(operand.kind);
-    if (cx.per_element || !array.items.empty())
+    if (!array.items.empty())
         return array_of(cx, array.type, array.shape,
                         replace_block(builder, items_of(cx, operand), array.shape, indices,
                                       items_of(cx, value)));
     if (indices.size() < array.shape.size())
         cx.fail("unsupported", "assigning to a whole row is not supported",
                 "give an index for each axis");
-    return stored_array(
-        builder.update(values_of(as_variable(cx, operand))[0], value.as<Scalar>()->value, indices));
+    return stored_array(builder.update(store(cx, array), value.as<Scalar>()->value, indices));
 }
 
 } // namespace kiln::frontend

@@ -1,6 +1,7 @@
 #include "frontend/lower/arithmetic.h"
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/bounds.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/literal_arithmetic.h"
 
@@ -48,39 +49,6 @@ Op for_bools(Op op) {
     }
 }
 
-std::optional<Bounds> result_bounds(Context& cx, Op op, const Scalar& left, const Scalar& right) {
-    const std::optional<Bounds> a = bounds_of(left);
-    const std::optional<Bounds> b = bounds_of(right);
-    if (!a || !b)
-        return std::nullopt;
-    if (op == Op::Add)
-        return Bounds{a->lowest + b->lowest, a->highest + b->highest};
-    if (op == Op::Sub)
-        return Bounds{a->lowest - b->highest, a->highest - b->lowest};
-    if (!exact_extent(left) || !exact_extent(right))
-        return std::nullopt;
-    std::optional<ir::Extent> exact;
-    if (op == Op::Mul)
-        exact = a->lowest * b->lowest;
-    else if (op == Op::FloorDiv)
-        exact = cx.extents.quotient(a->lowest, b->lowest);
-    return exact ? std::optional(Bounds{*exact, *exact}) : std::nullopt;
-}
-
-/// Narrower integers wrap too soon for their bounds to be tracked.
-void track_bounds(Context& cx, Op op, const Operands& operands, Operand& result) {
-    auto* scalar = std::get_if<Scalar>(&result.kind);
-    if (scalar == nullptr || operands.size() != 2 || !is_integer(scalar->value.element()) ||
-        (scalar->value.element() != ScalarType::I64 && !cx.extents.defining_signature))
-        return;
-    try {
-        scalar->bounds =
-            result_bounds(cx, op, *operands[0].as<Scalar>(), *operands[1].as<Scalar>());
-    } catch (const std::overflow_error&) {
-        scalar->bounds = std::nullopt;
-    }
-}
-
 Operand apply_logic(Context& cx, Op op, const Operands& operands, std::string_view spelling) {
     for (const Operand& operand : operands)
         if (!operand.is_numeric() || element_type(operand) != ScalarType::Bool)
@@ -122,7 +90,9 @@ Operand apply(Context& cx, Op op, const Operands& operands, std::string_view nam
     Operand result =
         elementwise(cx, operands, type, compares ? ScalarType::Bool : type,
                     [op](ir::Builder& builder, const Values& x) { return builder.apply(op, x); });
-    track_bounds(cx, op, operands, result);
+    if (auto* scalar = std::get_if<Scalar>(&result.kind); scalar != nullptr && operands.size() == 2)
+        scalar->bounds = result_bounds(cx.extents, op, scalar->value.element(),
+                                       *operands[0].as<Scalar>(), *operands[1].as<Scalar>());
     return result;
 }
 

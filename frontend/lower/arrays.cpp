@@ -13,16 +13,6 @@ ir::Sweep map_over(const Context& cx, const ir::Shape& shape, const std::string&
     return {shape, {}, ir::Order::Any, false, {{origin, cx.here()}}};
 }
 
-Value store(Context& cx, const Array& array) {
-    if (array.stored)
-        return array.stored;
-    if (array.compute)
-        return cx.builder.sweep(map_over(cx, array.shape), [&](const Values& indices) {
-            return Values{(*array.compute)(cx.builder, indices)};
-        })[0];
-    return cx.builder.make(ir::Pack{}, array.items, ir::Type::array(array.type, array.shape));
-}
-
 std::size_t unrolled_size(Context& cx, const Type& type) {
     const std::optional<std::size_t> size = static_size(type.shape);
     if (!size || *size > max_unrolled_elements)
@@ -87,6 +77,16 @@ Value element_at(ir::Builder& builder, const Operand& operand, const Values& ind
                   [&](std::size_t i) { return array.items[i]; });
 }
 
+Value store(Context& cx, const Array& array) {
+    if (array.stored)
+        return array.stored;
+    if (array.compute)
+        return cx.builder.sweep(map_over(cx, array.shape), [&](const Values& indices) {
+            return Values{(*array.compute)(cx.builder, indices)};
+        })[0];
+    return cx.builder.make(ir::Pack{}, array.items, ir::Type::array(array.type, array.shape));
+}
+
 Array array_of(Context& cx, ScalarType type, ir::Shape shape, Values items) {
     Array array{type, std::move(shape), false, {}, std::move(items), nullptr};
     constexpr std::size_t max_selected = 4;
@@ -96,7 +96,8 @@ Array array_of(Context& cx, ScalarType type, ir::Shape shape, Values items) {
                std::ranges::all_of(array.items, &Value::is_constant)) {
         // A table lookup beats a long chain of selects.
         array.stored = Value(ir::Type::array(type, array.shape));
-        cx.builder.append_outermost({ir::Pack{}, array.items, {}, {array.stored}, cx.here()});
+        cx.builder.append_to(cx.builder.outermost_id(),
+                             {ir::Pack{}, array.items, {}, {array.stored}, cx.here()});
     }
     return array;
 }
@@ -197,7 +198,8 @@ ir::Shape unify_shapes(Context& cx, Operands& operands) {
             cx.fail("shape-mismatch",
                     "the shapes " + ir::to_string(shape) + " and " +
                         ir::to_string(shape_of(operand)) + " do not match",
-                    "arrays in one operation need the same extents, under the same names");
+                    "arrays in one operation need the same extents, under the same names; named "
+                    "axes do not broadcast");
         operand = std::move(*matched);
     }
     return shape;

@@ -18,6 +18,9 @@ Value choose(ir::Builder& builder, const Value& position, std::size_t count,
 /// The element of an array, or a scalar itself.
 Value element_at(ir::Builder& builder, const Operand& operand, const Values& indices);
 
+/// The array as one IR value.
+Value store(Context& cx, const Array& array);
+
 Array array_of(Context& cx, ScalarType type, ir::Shape shape, Values items);
 
 /// Every element as a scalar. The array must be small.

@@ -7,6 +7,7 @@
 #include "frontend/lower/reductions.h"
 #include "frontend/lower/types.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace kiln::frontend {
@@ -118,10 +119,8 @@ Operand lower_clip(const BuiltinCall& call) {
     Context& cx = call.cx;
     const Operands x = call.numbers();
     const ScalarType type = common_type(cx, x);
-    return elementwise(cx, x, type, type, [type](Builder& b, const Values& v) {
-        const Value raised = b.apply(operation_of(ir::Combiner::Max, type), {v[0], v[1]});
-        return b.apply(operation_of(ir::Combiner::Min, type), {raised, v[2]});
-    });
+    const Operand widened = std::ranges::all_of(x, adapts) ? x[0] : adapt(cx, x[0], type);
+    return apply(cx, Op::Min, {apply(cx, Op::Max, {widened, x[1]}, "clip"), x[2]}, "clip");
 }
 
 Operand lower_zeros(const BuiltinCall& call) {

@@ -168,15 +168,12 @@ private:
         }
     }
 
-    Variable& pass(std::size_t i, Operand argument) {
+    Variable& pass(std::size_t i, const Operand& argument) {
         const Type type = resolve_type(cx_, parameter(i).type);
         cx_.at(syntax_[i]->location);
-        if (parameter(i).type.batched && argument.as<Scalar>() != nullptr && !parameter(i).is_mut)
-            argument = broadcast(
-                cx_,
-                *convert(cx_, argument, {type.element, {}}, describe_parameter(i)).as<Scalar>(),
-                type.shape);
-        const Operand value = convert(cx_, argument, type, describe_parameter(i));
+        const bool broadcasts = parameter(i).type.batched && !parameter(i).is_mut;
+        const Operand value =
+            (broadcasts ? fill : convert)(cx_, argument, type, describe_parameter(i));
         if (parameter(i).is_mut && type_of(argument).element != type.element)
             cx_.fail("type-mismatch", describe_parameter(i) + " is `mut`, so it needs exactly " +
                                           type.str() + ", but this is " + describe(argument));

@@ -56,7 +56,9 @@ Scalar to_index(Context& cx, const Operand& operand, const std::string& what) {
     if (scalar == nullptr || !is_integer(scalar->value.element()))
         cx.fail("not-an-integer", what + " must be an integer, but it is " + describe(operand),
                 scalar != nullptr ? "`/` gives a float; use `div(a, b)`, or cast with `i64(x)`"
-                                  : "");
+                : operand.as<Array>() != nullptr
+                    ? "a fn that takes one integer runs once per element when it is given an array"
+                    : "");
     return {cx.builder.cast(scalar->value, ScalarType::I64), false, bounds_of(*scalar)};
 }
 
@@ -131,6 +133,12 @@ Operand convert(Context& cx, const Operand& operand, const Type& type, const std
         cx.fail("narrowing", mismatch,
                 "narrowing needs a cast: `" + std::string(name_of(*element)) + "(x)`");
     return adapt(cx, *shaped, *element);
+}
+
+Operand fill(Context& cx, const Operand& operand, const Type& type, const std::string& what) {
+    if (operand.as<Scalar>() == nullptr || std::holds_alternative<ir::RecordPtr>(type.element))
+        return convert(cx, operand, type, what);
+    return broadcast(cx, *convert(cx, operand, {type.element, {}}, what).as<Scalar>(), type.shape);
 }
 
 } // namespace kiln::frontend

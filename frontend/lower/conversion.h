@@ -26,4 +26,7 @@ Operand adapt(Context& cx, const Operand& operand, ScalarType type);
 /// Converts without narrowing. `what` names the destination, as in "`x`".
 Operand convert(Context& cx, const Operand& operand, const Type& type, const std::string& what);
 
+/// The same, except that a scalar also fills an array.
+Operand fill(Context& cx, const Operand& operand, const Type& type, const std::string& what);
+
 } // namespace kiln::frontend

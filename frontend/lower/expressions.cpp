@@ -30,14 +30,6 @@ bool is_literal_integer(const Expression& expression) {
     return (is_negated ? *expression.operands[0] : expression).as<ast::Integer>() != nullptr;
 }
 
-Values lower_indices(Context& cx, const Expression& index, const Operand& indexed) {
-    std::vector<Subscript> subscripts;
-    for (const ast::Expr& subscript : std::span(index.operands).subspan(1))
-        subscripts.push_back({lower_expression(cx, *subscript), is_literal_integer(*subscript)});
-    cx.at(index.location);
-    return checked_indices(cx, indexed, subscripts);
-}
-
 Operand lower_index(Context& cx, const Expression& expression) {
     const Operand indexed = lower_expression(cx, *expression.operands[0]);
     const auto* group = indexed.as<Group>();
@@ -169,6 +161,14 @@ Operand lower_as(Context& cx, const Expression& expression, const Type& type,
     return convert(cx, lower_expression(cx, expression), type, what);
 }
 
+Values lower_indices(Context& cx, const Expression& index, const Operand& indexed) {
+    std::vector<Subscript> subscripts;
+    for (const ast::Expr& subscript : std::span(index.operands).subspan(1))
+        subscripts.push_back({lower_expression(cx, *subscript), is_literal_integer(*subscript)});
+    cx.at(index.location);
+    return checked_indices(cx, indexed, subscripts);
+}
+
 Variable& assignable_root(Context& cx, const Expression& place) {
     const Expression* root = root_of(place);
     cx.at((root != nullptr ? *root : place).location);
@@ -189,9 +189,14 @@ Variable& assignable_root(Context& cx, const Expression& place) {
 }
 
 void set_variable(Context& cx, Variable& variable, const Operand& value) {
-    const auto* records = variable.value.as<Records>();
-    const Values values = records != nullptr ? field_values(cx, value, records->outer)
-                                             : values_of(as_variable(cx, value));
+    const auto* array = variable.value.as<Array>();
+    Values values;
+    if (const auto* records = variable.value.as<Records>())
+        values = field_values(cx, value, records->outer);
+    else if (array != nullptr && array->stored)
+        values = {store(cx, *value.as<Array>())};
+    else
+        values = items_of(cx, value);
     std::span<const Value> rest = values;
     variable.value = with_values(variable.value, rest);
 }

@@ -90,11 +90,13 @@ bool ExtentFacts::has_only_nonnegative_terms(const ir::Extent& extent) const {
     });
 }
 
-bool ExtentFacts::proves_nonnegative(const ir::Extent& extent) const {
+bool ExtentFacts::proves_nonnegative(const ir::Extent& extent) const try {
     return has_only_nonnegative_terms(extent) ||
            std::ranges::any_of(nonnegative_, [&](const ir::Extent& known) {
                return has_only_nonnegative_terms(extent - known);
            });
+} catch (const std::overflow_error&) {
+    return false;
 }
 
 } // namespace kiln::frontend

@@ -1,14 +1,10 @@
 #include "frontend/lower/flow_ops.h"
 
 #include "frontend/lower/access.h"
-#include "frontend/lower/arrays.h"
 #include "frontend/lower/control.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/flow_body.h"
 #include "frontend/lower/reductions.h"
-#include "frontend/lower/slot_uses.h"
-#include "frontend/lower/statements.h"
-#include "frontend/lower/types.h"
-#include "ir/folding.h"
 
 #include <algorithm>
 
@@ -17,102 +13,30 @@ namespace {
 
 using Kind = ast::FlowOp::Kind;
 
-struct Slot {
-    Variable* variable = nullptr;
-    Operand start;
-    /// Within a step that only maps and folds: each record's own running result.
-    Variable* per_record = nullptr;
-    ir::Origins updated_by;
+ir::Origins origins_of(const ast::FlowOp& op) {
+    return {{std::string(name_of(op.kind)), op.location}};
+}
 
-    ScalarType type() const { return element_type(start); }
-};
-
-/// A slot that an op updates.
-struct Update {
-    Slot* slot;
-    ir::Combiner combiner;
-};
-
-bool only_maps_and_folds(const ast::FlowOp& op) {
-    return op.kind == Kind::Self || op.kind == Kind::Reduce ||
-           (op.kind == Kind::Step && std::ranges::all_of(op.repeated, only_maps_and_folds));
+Group group_of(std::span<const Value> arrays) {
+    Group group;
+    for (const Value& array : arrays)
+        group.members.emplace_back(stored_array(array));
+    return group;
 }
 
 class Chain {
 public:
     Chain(Context& cx, const ast::Flow& flow, const Operand& source, bool in_place)
         : cx_(cx), flow_(flow), in_place_(in_place), scope_(*cx.frame),
-          records_(cx.frame->add({"", Variable::Kind::Mutable, source})),
-          domain_(shape_of(source)) {}
+          records_(cx.frame->add({"", Variable::Kind::Mutable, source})), domain_(shape_of(source)),
+          slots_(cx, flow.ops) {}
 
     FlowResult lower() {
-        std::vector<const ast::Slot*> declarations;
-        collect_slots(flow_.ops, declarations);
-        declare_slots(declarations);
         lower_ops(flow_.ops);
-        Group slots;
-        for (const ast::Slot* declaration : declarations) {
-            slots.names.push_back(declaration->name.text);
-            slots.members.push_back(slots_.at(declaration->name.text).variable->value);
-            suggest_name(slots.members.back(), slots.names.back());
-        }
-        return {records_.value, slots};
+        return {records_.value, slots_.results()};
     }
 
 private:
-    void collect_slots(const std::vector<ast::FlowOp>& ops, std::vector<const ast::Slot*>& all) {
-        for (const ast::FlowOp& op : ops) {
-            for (const ast::Slot& slot : op.slots) {
-                cx_.at(slot.name.location);
-                if (!slot_names_.insert(slot.name.text).second)
-                    cx_.fail("duplicate-name",
-                             "the slot " + quote(slot.name.text) + " is declared twice");
-                all.push_back(&slot);
-            }
-            collect_slots(op.repeated, all);
-        }
-    }
-
-    /// Starts are evaluated before any slot is in scope.
-    void declare_slots(const std::vector<const ast::Slot*>& declarations) {
-        SlotUses uses;
-        for (const ast::FlowOp& op : flow_.ops)
-            add_slot_uses(uses, op, slot_names_);
-        for (const ast::Slot* slot : declarations)
-            slots_[slot->name.text].start = start_of(*slot, uses[slot->name.text]);
-        for (const ast::Slot* declaration : declarations) {
-            Slot& slot = slots_[declaration->name.text];
-            slot.variable = &cx_.declare(declaration->name, Variable::Kind::Mutable, slot.start);
-            slot.variable->is_slot = true;
-        }
-    }
-
-    Operand start_of(const ast::Slot& slot, const SlotUse& use) {
-        const Type type = resolve_type(cx_, slot.type);
-        const auto* element = std::get_if<ScalarType>(&type.element);
-        if (element == nullptr || !type.shape.empty())
-            cx_.fail("unsupported", "a slot holds one scalar");
-        if (slot.start)
-            return as_variable(cx_, lower_as(cx_, *slot.start, type, quote(slot.name.text)));
-        const ir::Combiner combiner = use.combiner.value_or(ir::Combiner::Sum);
-        return typed(combiner == ir::Combiner::Sum ? Value::number(*element, 0)
-                                                   : ir::identity_of(combiner, *element));
-    }
-
-    SlotUses uses_of(const ast::FlowOp& op) const {
-        SlotUses uses;
-        add_slot_uses(uses, op, slot_names_);
-        return uses;
-    }
-
-    std::vector<Update> updates_of(const ast::FlowOp& op) {
-        std::vector<Update> updates;
-        for (const auto& [name, use] : uses_of(op))
-            if (use.update)
-                updates.push_back({&slots_.at(name), use.combiner.value_or(ir::Combiner::Sum)});
-        return updates;
-    }
-
     void lower_ops(const std::vector<ast::FlowOp>& ops) {
         for (const ast::FlowOp& op : ops) {
             cx_.at(op.location);
@@ -123,188 +47,203 @@ private:
     }
 
     void lower_op(const ast::FlowOp& op) {
-        switch (op.kind) {
-        case Kind::Self: return updates_of(op).empty() ? lower_self(op) : lower_in_order(op);
-        case Kind::Reduce: return lower_reduce(op);
-        case Kind::ReduceExact:
-        case Kind::Scan: return lower_in_order(op);
-        case Kind::Step: return lower_step(op);
-        case Kind::Pairwise:
-        case Kind::ReducePairs:
-            cx_.fail("unsupported", quote(name_of(op.kind)) + " is not supported");
-        }
+        if (op.kind == Kind::Step)
+            return lower_step(op);
+        const SlotUpdates updates = slots_.updates_in(op);
+        if (visits_pairs(op.kind))
+            lower_pairs(op, updates);
+        else if (!updates.why_ordered.empty())
+            lower_in_order(op, updates);
+        else if (!updates.whole.empty() && updates.whole[0].slot->per_record != nullptr)
+            lower_per_record(op, updates);
+        else
+            lower_as_sweep(op, updates);
     }
 
-    ir::Origins origins_of(const ast::FlowOp& op) const {
-        return {{std::string(name_of(op.kind)), op.location}};
+    Records record_with(Values fields, const Value& index) const {
+        return {records_.value.as<Records>()->record,
+                {},
+                {},
+                std::move(fields),
+                Scalar{index, false, Bounds{0, domain_[0] - 1}}};
     }
 
-    /// Runs the body on one record. `slots` holds the values of the updated slots, in and out.
-    Operand run_body(const ast::FlowOp& op, const Value& index, const std::vector<Update>& updates,
-                     Values& slots) {
-        Operand element = element_of(cx_, records_.value, {index});
-        std::get<Records>(element.kind).position = Scalar{index, false, Bounds{0, domain_[0] - 1}};
-        const BodyScope scope(cx_);
-        const bool folds = op.kind == Kind::Reduce || op.kind == Kind::ReduceExact;
-        const Variable& variable =
-            cx_.declare(flow_.element,
-                        folds ? Variable::Kind::FoldedElement : Variable::Kind::Mutable, element);
-        std::vector<const Variable*> inner_slots;
-        for (std::size_t i = 0; i < updates.size(); ++i)
-            inner_slots.push_back(&cx_.frame->add(
-                {updates[i].slot->variable->name, Variable::Kind::Mutable, typed(slots[i]), true}));
-        lower_block(cx_, op.body);
-        for (std::size_t i = 0; i < updates.size(); ++i)
-            slots[i] = inner_slots[i]->value.as<Scalar>()->value;
-        cx_.at(op.location);
-        return variable.value;
+    Values read_all(const Values& arrays, const Value& index) {
+        Values elements;
+        for (const Value& array : arrays)
+            elements.push_back(cx_.builder.read(array, {&index, 1}));
+        return elements;
     }
 
-    void lower_self(const ast::FlowOp& op) {
-        records_.value = for_each_element(cx_, domain_, "self", [&](const Values& indices) {
-            Values no_slots;
-            return Operands{run_body(op, indices[0], {}, no_slots)};
-        })[0];
+    BodyState run_body(const ast::FlowOp& op, const SlotUpdates& updates, const Value& index,
+                       Values cells) {
+        const Records element = record_with(read_all(values_of(records_.value), index), index);
+        return lower_body(cx_, op, flow_.element, updates, {{element}, std::move(cells)});
+    }
+
+    void set_fields(std::span<const Value> fields) {
+        records_.value = with_values(records_.value, fields);
         suggest_name(records_.value, flow_.element.text);
     }
 
-    void lower_in_order(const ast::FlowOp& op) {
+    void lower_as_sweep(const ast::FlowOp& op, const SlotUpdates& updates) {
+        set_fields(slots_.fold(updates, domain_, origins_of(op), [&](const Value& index) {
+            const BodyState after = run_body(op, updates, index, updates.identities());
+            return ir::join(after.cells, after.elements[0].fields);
+        }));
+    }
+
+    void lower_in_order(const ast::FlowOp& op, const SlotUpdates& updates) {
         if (op.kind == Kind::Scan)
             for (const ast::Slot& slot : op.slots)
-                slots_.at(slot.name.text).variable->value = slots_.at(slot.name.text).start;
-        const std::vector<Update> updates = updates_of(op);
+                slots_[slot.name.text].variable->value = slots_[slot.name.text].start;
         note_fold_over(cx_, domain_);
-        const std::string why =
-            op.kind == Kind::Self ? "it updates the slot " + quote(updates[0].slot->variable->name)
-                                  : "its contract is exact";
-        const Scalar count{cx_.builder.extent(domain_[0]), false, {}};
-        loop(cx_, {false, origins_of(op), why}, typed(Value::index(0)), count,
-             [&](const Scalar& i) {
-                 Values slots;
-                 for (const Update& update : updates)
-                     slots.push_back(update.slot->variable->value.as<Scalar>()->value);
-                 const Operand element = run_body(op, i.value, updates, slots);
-                 records_.value = with_element(cx_, records_.value, {i.value}, element);
-                 for (std::size_t k = 0; k < updates.size(); ++k)
-                     updates[k].slot->variable->value = typed(slots[k]);
+        loop(cx_, {false, origins_of(op), {updates.why_ordered, {}}}, typed(Value::index(0)),
+             typed(cx_.builder.extent(domain_[0])), [&](const Scalar& i) {
+                 const BodyState after = run_body(op, updates, i.value, updates.cells());
+                 records_.value = with_element(cx_, records_.value, {i.value}, after.elements[0]);
+                 updates.set_cells(after.cells);
                  return Value::boolean(false);
              });
     }
 
-    void require_associative(const ast::FlowOp& op) {
-        const std::string hint = "a `reduce` may reassociate, so a slot takes only one of `+=` and "
-                                 "`-=`, `*=`, `min`, `max`, `and` and `or`; `reduce(exact)` allows "
-                                 "any update";
-        for (const auto& [name, use] : uses_of(op)) {
-            if (use.irregular_update)
-                cx_.diagnostics.error(
-                    *use.irregular_update, "not-associative",
-                    "the updates of " + quote(name) + " are not one associative fold", hint);
-            else if (use.update && use.read)
-                cx_.diagnostics.error(*use.read, "not-associative",
-                                      quote(name) + " is read while it is being folded", hint);
+    /// One array per cell, in which each record keeps a running result of its own.
+    Values fresh_accumulators(const SlotUpdates& updates) {
+        Values arrays = cx_.builder.sweep({domain_, {}, ir::Order::Any, false, {}},
+                                          [&](const Values&) { return updates.identities(); });
+        for (auto array = arrays.begin(); const SlotUpdate& update : updates.whole)
+            for (std::size_t cell = 0; cell < values_of(update.slot->start).size(); ++cell)
+                array++->suggest_name(update.slot->variable->name);
+        return arrays;
+    }
+
+    void fold_accumulators(const SlotUpdates& updates, const Values& accumulators,
+                           const ir::Origins& origins) {
+        slots_.fold(updates, domain_, origins,
+                    [&](const Value& index) { return read_all(accumulators, index); });
+    }
+
+    static Values accumulators_of(const SlotUpdates& updates) {
+        Values arrays;
+        for (const SlotUpdate& update : updates.whole)
+            arrays = ir::join(std::move(arrays), values_of(update.slot->per_record->value));
+        return arrays;
+    }
+
+    void lower_per_record(const ast::FlowOp& op, const SlotUpdates& updates) {
+        const Values running = cx_.builder.sweep(
+            {domain_, {}, ir::Order::Any, false, origins_of(op)}, [&](const Values& i) {
+                return run_body(op, updates, i[0], read_all(accumulators_of(updates), i[0])).cells;
+            });
+        std::span<const Value> rest = running;
+        for (const SlotUpdate& update : updates.whole) {
+            Slot& slot = *update.slot;
+            slot.per_record->value = with_values(slot.per_record->value, rest);
+            slot.updated_by = origins_of(op);
+            suggest_name(slot.per_record->value, slot.variable->name);
         }
     }
 
-    /// Folds one term per record into each slot.
-    void fold_into_slots(const std::vector<Update>& updates, const ir::Origins& origins,
-                         llvm::function_ref<Values(const Value& index)> terms_at) {
-        ir::Builder& builder = cx_.builder;
-        ir::Sweep sweep{domain_, {}, ir::Order::Blocked, false, origins};
-        for (const auto& [slot, combiner] : updates)
-            sweep.folds.push_back(combiner_of_terms(combiner, slot->type()));
+    /// Slots that may be folded become hidden fields of the first record of each pair.
+    void lower_pairs(const ast::FlowOp& op, const SlotUpdates& updates) {
+        const bool folds = updates.why_ordered.empty();
+        const Values fields = values_of(records_.value);
+        const Values hidden = folds ? fresh_accumulators(updates) : Values();
+        const Values carried = folds ? Values() : updates.cells();
         note_fold_over(cx_, domain_);
-        const Values folded = builder.sweep(sweep, [&](const Values& indices) {
-            Values terms = terms_at(indices[0]);
-            for (Value& term : terms)
-                term = to_term(builder, term);
-            return terms;
-        });
-        for (std::size_t i = 0; i < updates.size(); ++i) {
-            const auto& [slot, combiner] = updates[i];
-            Operand& value = slot->variable->value;
-            folded[i].suggest_name(slot->variable->name);
-            value = typed(
-                builder.apply(operation_of(combiner, slot->type()),
-                              {value.as<Scalar>()->value, builder.cast(folded[i], slot->type())}));
-        }
+
+        ir::Pairs pairs{{}, origins_of(op), updates.why_ordered};
+        for (const ir::Field& field : ir::fields_of(*records_.value.as<Records>()->record))
+            pairs.fields.push_back(field.name);
+        for (const SlotUpdate& update : folds ? updates.whole : std::vector<SlotUpdate>())
+            pairs.fields.insert(pairs.fields.end(), values_of(update.slot->start).size(),
+                                update.slot->variable->name);
+        ir::Node node{pairs, ir::join(ir::join(fields, hidden), carried), {}, {}, op.location};
+        node.results = ir::twins(node.operands);
+        node.regions.push_back(pair_region(op, updates, hidden, carried));
+
+        const Values results = cx_.builder.append(std::move(node));
+        const Values slot_results(results.begin() + std::ssize(fields), results.end());
+        set_fields(results);
+        if (folds)
+            fold_accumulators(updates, slot_results, origins_of(op));
+        else
+            updates.set_cells(slot_results);
     }
 
-    void lower_reduce(const ast::FlowOp& op) {
-        require_associative(op);
-        const std::vector<Update> updates = updates_of(op);
-        const bool is_deferred = !updates.empty() && updates[0].slot->per_record != nullptr;
-        const auto terms_at = [&](const Value& index) {
-            Values slots;
-            for (const auto& [slot, combiner] : updates)
-                slots.push_back(is_deferred
-                                    ? element_at(cx_.builder, slot->per_record->value, {index})
-                                    : ir::identity_of(combiner, slot->type()));
-            run_body(op, index, updates, slots);
-            return slots;
+    ir::Region pair_region(const ast::FlowOp& op, const SlotUpdates& updates, const Values& hidden,
+                           const Values& carried) {
+        const auto elements_of = [](const Values& arrays) {
+            Values elements;
+            for (const Value& array : arrays)
+                elements.emplace_back(ir::Type::scalar(array.element()));
+            return elements;
         };
-        if (!is_deferred)
-            return fold_into_slots(updates, origins_of(op), terms_at);
-        const Values running =
-            cx_.builder.sweep({domain_, {}, ir::Order::Any, false, origins_of(op)},
-                              [&](const Values& indices) { return terms_at(indices[0]); });
-        for (std::size_t i = 0; i < updates.size(); ++i) {
-            running[i].suggest_name(updates[i].slot->variable->name);
-            updates[i].slot->per_record->value = stored_array(running[i]);
-            updates[i].slot->updated_by = origins_of(op);
+        const ir::Type index = ir::Type::scalar(ScalarType::I64);
+        const Values indices = {Value(index, "i"), Value(index, "j")};
+        const Values other_hidden = elements_of(hidden);
+        BodyState before{{}, hidden.empty() ? ir::twins(carried) : elements_of(hidden)};
+        for (const Value& position : indices)
+            before.elements.push_back(
+                record_with(elements_of(values_of(records_.value)), position));
+        const auto flatten = [&](const BodyState& state) {
+            const Values self =
+                ir::join(state.elements[0].fields, hidden.empty() ? Values() : state.cells);
+            return ir::join(ir::join(self, state.elements[1].fields),
+                            hidden.empty() ? state.cells : other_hidden);
+        };
+        cx_.builder.open(ir::join(indices, flatten(before)));
+        return cx_.builder.close(flatten(lower_body(cx_, op, flow_.element, updates, before)));
+    }
+
+    bool only_maps_and_folds(const ast::FlowOp& op) const {
+        if (op.kind == Kind::Self)
+            return std::ranges::none_of(
+                slots_.uses_in(op), [](const auto& use) { return use.second.update.has_value(); });
+        return op.kind == Kind::Reduce ||
+               (op.kind == Kind::Step && std::ranges::all_of(op.repeated, [&](const auto& inner) {
+                    return only_maps_and_folds(inner);
+                }));
+    }
+
+    /// The slots to give each record its own copy of. There are none unless every record can run
+    /// all the steps without waiting for any other.
+    SlotUpdates independent_updates(const ast::FlowOp& step) {
+        SlotUpdates updates;
+        for (const auto& [name, use] : slots_.uses_in(step)) {
+            Slot& slot = slots_[name];
+            if (!use.update)
+                continue;
+            if (use.read || !use.combiner || slot.is_stored() || slot.per_record != nullptr)
+                return {};
+            updates.whole.push_back({&slot, *use.combiner, nullptr});
         }
-    }
-
-    bool updates_slots_in_self(const ast::FlowOp& op) {
-        return (op.kind == Kind::Self && !updates_of(op).empty()) ||
-               std::ranges::any_of(op.repeated,
-                                   [&](const auto& o) { return updates_slots_in_self(o); });
-    }
-
-    /// Whether each record can run all the steps without waiting for any other.
-    bool is_independent(const ast::FlowOp& step) {
-        return only_maps_and_folds(step) && !updates_slots_in_self(step) &&
-               std::ranges::none_of(uses_of(step), [](const auto& entry) {
-                   const SlotUse& use = entry.second;
-                   return use.update && (use.read || !use.combiner);
-               });
+        return only_maps_and_folds(step) ? updates : SlotUpdates();
     }
 
     void lower_step(const ast::FlowOp& op) {
         const Scalar begin = lower_range_bound(cx_, *op.steps.begin);
         const Scalar end = lower_range_bound(cx_, *op.steps.end);
         cx_.at(op.location);
-        std::vector<Update> deferred = is_independent(op) ? updates_of(op) : std::vector<Update>();
-        std::erase_if(deferred, [](const Update& u) { return u.slot->per_record != nullptr; });
-
         const BlockScope scope(*cx_.frame);
-        for (const auto& [slot, combiner] : deferred) {
-            const Value identity = ir::identity_of(combiner, slot->type());
-            const Values starts =
-                cx_.builder.sweep({domain_, {}, ir::Order::Any, false, {}},
-                                  [&](const Values&) { return Values{identity}; });
-            starts[0].suggest_name(slot->variable->name);
-            slot->per_record =
-                &cx_.frame->add({"", Variable::Kind::Mutable, stored_array(starts[0])});
+        const SlotUpdates deferred = independent_updates(op);
+        for (const SlotUpdate& update : deferred.whole) {
+            const Group accumulators = group_of(fresh_accumulators({{update}, {}, ""}));
+            update.slot->per_record = &cx_.frame->add({"", Variable::Kind::Mutable, accumulators});
         }
         loop(cx_, {}, begin, end, [&](const Scalar& counter) {
             const BlockScope steps(*cx_.frame);
-            counter.value.suggest_name(op.steps.counter.text.empty() ? "step"
-                                                                     : op.steps.counter.text);
             if (!op.steps.counter.text.empty())
                 cx_.declare(op.steps.counter, Variable::Kind::Counter, counter);
+            counter.value.suggest_name("step");
             lower_ops(op.repeated);
             return Value::boolean(false);
         });
-        if (!deferred.empty())
-            fold_into_slots(deferred, deferred[0].slot->updated_by, [&](const Value& index) {
-                Values terms;
-                for (const Update& update : deferred)
-                    terms.push_back(element_at(
-                        cx_.builder, std::exchange(update.slot->per_record, nullptr)->value,
-                        {index}));
-                return terms;
-            });
+        if (!deferred.whole.empty())
+            fold_accumulators(deferred, accumulators_of(deferred),
+                              deferred.whole[0].slot->updated_by);
+        for (const SlotUpdate& update : deferred.whole)
+            update.slot->per_record = nullptr;
     }
 
     Context& cx_;
@@ -313,8 +252,7 @@ private:
     BlockScope scope_;
     Variable& records_;
     ir::Shape domain_;
-    std::set<std::string> slot_names_;
-    std::map<std::string, Slot> slots_;
+    Slots slots_;
 };
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/control.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/flow_body.h"
 #include "frontend/lower/flow_ops.h"
 #include "frontend/lower/literals.h"
 #include "frontend/lower/statements.h"

@@ -38,6 +38,13 @@ struct Frame {
     Variable* stopped = nullptr;
     std::vector<Variable*> results;
 
+    /// In a fold into bins, an update only sets a position and a term of its own.
+    struct Deposit {
+        Variable* position;
+        Variable* term;
+    };
+    std::map<const ast::Assignment*, Deposit> deposits;
+
     Variable* find(std::string_view name);
     bool is_writable(const Variable& variable) const;
     Variable& add(Variable variable) { return variables.emplace_back(std::move(variable)); }

@@ -66,6 +66,9 @@ std::string describe(const Operand& operand) {
 
 std::optional<Bounds> bounds_of(const Scalar& scalar) {
     const Value& value = scalar.value;
+    if (!value.is_constant() && !scalar.bounds && is_unsigned(value.element()) &&
+        size_of(value.element()) <= 2)
+        return Bounds{0, Value::integer(value.element(), -1).as_integer()};
     if (!value.is_constant() || !is_integer(value.element()))
         return scalar.bounds;
     if (is_unsigned(value.element()) && value.as_integer() < 0)

@@ -88,7 +88,7 @@ Value fold(Context& cx, std::string_view name, const Operand& terms) {
     if (cx.per_element || shape.empty())
         return fold_items(cx, combiner, terms);
     const ir::Sweep sweep{shape,
-                          {combiner},
+                          {{combiner, 0}},
                           combiner == Combiner::Sum ? ir::Order::Pairwise : ir::Order::Sequential,
                           cx.builder.relaxed,
                           {{std::string(name), cx.here()}}};
@@ -112,10 +112,7 @@ Operand reduce(Context& cx, std::string_view name, const Operand& operand) {
     if (name.ends_with("min") || name.ends_with("max"))
         require_elements(cx, name, shape_of(operand));
 
-    Operand terms = cast(cx, operand, type);
-    if (type == ScalarType::Bool)
-        terms = cast(cx, terms, ScalarType::U8);
-    Value result = fold(cx, name, terms);
+    Value result = fold(cx, name, cast(cx, cast(cx, operand, type), storage_type(type)));
     if (gives_position(combiner))
         return typed(result);
     if (combiner == Combiner::Sum)
@@ -127,22 +124,6 @@ Operand reduce(Context& cx, std::string_view name, const Operand& operand) {
             Op::Div, {builder.cast(result, ScalarType::F64), builder.cast(count, ScalarType::F64)});
     }
     return typed(builder.cast(result, type));
-}
-
-Op operation_of(Combiner combiner, ScalarType type) {
-    if (type == ScalarType::Bool)
-        return combiner_of_terms(combiner, type) == Combiner::Max ? Op::Or : Op::And;
-    switch (combiner) {
-    case Combiner::Sum: return Op::Add;
-    case Combiner::Product: return Op::Mul;
-    case Combiner::Min:
-    case Combiner::ArgMin: return Op::Min;
-    default: return Op::Max;
-    }
-}
-
-Value to_term(ir::Builder& builder, const Value& value) {
-    return value.element() == ScalarType::Bool ? builder.cast(value, ScalarType::U8) : value;
 }
 
 Combiner combiner_of_terms(Combiner combiner, ScalarType type) {

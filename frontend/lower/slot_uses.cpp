@@ -54,6 +54,13 @@ public:
             updating = note_update(*assignment, statement.location);
         for (const ast::Expr& expression : expressions_of(statement))
             note_reads(*expression, updating);
+        if (const auto* loop = statement.as<ast::For>())
+            for_each_statement(loop->body, [&](const ast::Statement& inner) {
+                const auto* assignment = inner.as<ast::Assignment>();
+                if (SlotUse* use =
+                        assignment != nullptr ? use_of(root_of(*assignment->target)) : nullptr)
+                    use->is_updated_in_loop = true;
+            });
     }
 
     void note_reads(const Expression& expression, const std::set<const Expression*>& except) {
@@ -86,6 +93,7 @@ private:
             use->irregular_update = use->irregular_update.value_or(at);
         }
         use->update = use->update.value_or(at);
+        use->assignments.push_back(&assignment);
         return {root, accumulator};
     }
 

@@ -17,6 +17,8 @@ struct SlotUse {
     std::optional<ir::Combiner> combiner;
     /// The first update that rules a combiner out.
     std::optional<ir::Location> irregular_update;
+    std::vector<const ast::Assignment*> assignments;
+    bool is_updated_in_loop = false;
 };
 
 using SlotUses = std::map<std::string, SlotUse>;

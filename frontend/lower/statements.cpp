@@ -54,7 +54,19 @@ void lower(Context& cx, const ast::Declaration& declaration) {
                    values[i]);
 }
 
+/// The slot reads as the identity here, so the right side is just the term.
+void lower_deposit(Context& cx, const ast::Assignment& assignment, const Frame::Deposit& deposit) {
+    const ast::Expression& target = *assignment.target;
+    const Operand bins = lower_expression(cx, *target.operands[0]);
+    deposit.term->value =
+        lower_as(cx, *assignment.value, {element_type(bins), {}}, quote(to_text(target)));
+    deposit.position->value =
+        typed(cx.builder.position(shape_of(bins), lower_indices(cx, target, bins)));
+}
+
 void lower(Context& cx, const ast::Assignment& assignment) {
+    if (cx.frame->deposits.contains(&assignment))
+        return lower_deposit(cx, assignment, cx.frame->deposits.at(&assignment));
     assignable_root(cx, *assignment.target);
     const std::string what = quote(to_text(*assignment.target));
     const ast::Expression& source = uncommented(*assignment.value);
@@ -65,12 +77,7 @@ void lower(Context& cx, const ast::Assignment& assignment) {
     update_place(cx, *assignment.target, [&](const Operand& old) {
         const Type type = type_of(old);
         cx.at(source.location);
-        if (needs_type)
-            return lower_as(cx, source, type, what);
-        if (value.as<Scalar>() != nullptr && old.as<Array>() != nullptr)
-            return broadcast(cx, *convert(cx, value, {type.element, {}}, what).as<Scalar>(),
-                             type.shape);
-        return convert(cx, value, type, what);
+        return needs_type ? lower_as(cx, source, type, what) : fill(cx, value, type, what);
     });
 }
 

@@ -225,6 +225,10 @@ struct File {
 /// Such as "reduce(exact)".
 std::string_view name_of(FlowOp::Kind kind);
 
+constexpr bool visits_pairs(FlowOp::Kind kind) {
+    return kind == FlowOp::Kind::Pairwise || kind == FlowOp::Kind::ReducePairs;
+}
+
 /// The variable that `a.b[c]` starts from; null if the expression is no such path.
 const Expression* root_of(const Expression& path);
 

@@ -242,7 +242,12 @@ Expr parse_postfix(TokenStream& in) {
         if (in.at("("))
             in.fail(field.location, "method-call", "Kiln has no methods or module prefixes",
                     "call it as a function: `" + field.text + "(x)`");
-        value = make_expression(in, ast::Member{field.text}, {value}, field.location);
+        const auto* name = value->as<ast::Reference>();
+        if (in.in_pairs && name != nullptr && name->name == in.flow_element &&
+            field.text == "other")
+            value = make_expression(in, ast::Reference{name->name + ".other"}, {}, value->location);
+        else
+            value = make_expression(in, ast::Member{field.text}, {value}, field.location);
     }
     return value;
 }

@@ -1,6 +1,8 @@
 // Flows: a source of records, a chain of ops and an exit.
 #include "frontend/syntax/grammar.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 namespace kiln::frontend {
 namespace {
 
@@ -47,15 +49,17 @@ ast::FlowOp parse_op(TokenStream& in) {
     op.location = in.location();
     if (in.accept("step")) {
         parse_step(in, op);
-    } else if (in.at("self") || in.at("pairwise")) {
-        op.kind = in.take().is("self") ? Kind::Self : Kind::Pairwise;
-        op.body = parse_block(in);
-    } else if (in.at("reduce") || in.at("scan")) {
-        op.kind = in.take().is("scan") ? Kind::Scan : parse_reduce_mode(in);
-        op.body = parse_block(in, &op.slots);
-    } else {
-        in.fail_expecting("`self`, `pairwise`, `reduce`, `scan` or `step`");
+        return op;
     }
+    const bool has_slots = in.at("reduce") || in.at("scan");
+    if (in.at("self") || in.at("pairwise"))
+        op.kind = in.take().is("self") ? Kind::Self : Kind::Pairwise;
+    else if (has_slots)
+        op.kind = in.take().is("scan") ? Kind::Scan : parse_reduce_mode(in);
+    else
+        in.fail_expecting("`self`, `pairwise`, `reduce`, `scan` or `step`");
+    const llvm::SaveAndRestore in_pairs(in.in_pairs, visits_pairs(op.kind));
+    op.body = parse_block(in, has_slots ? &op.slots : nullptr);
     return op;
 }
 
@@ -126,6 +130,7 @@ ast::Flow parse_flow(TokenStream& in) {
 
     if (in.at("|") && in.peek(1).is("kernel")) {
         flow.element = parse_branch_head(in);
+        const llvm::SaveAndRestore element(in.flow_element, flow.element.text);
         flow.ops = parse_chain(in);
         parse_step_branches(in, flow.ops);
     }

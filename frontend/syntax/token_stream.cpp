@@ -89,7 +89,8 @@ void TokenStream::fail_expecting(std::string_view what, std::string hint) const 
 }
 
 void TokenStream::enter() {
-    if (++nesting_ > max_nesting)
+    // An expression is itself a level, around its brackets.
+    if (nesting_++ > max_nesting)
         fail(location(), "too-deep",
              "this is nested more than " + std::to_string(max_nesting) + " levels deep");
 }

@@ -13,6 +13,9 @@ class TokenStream {
 public:
     /// Those of the function being parsed, which tell the slot `s[T]` from an element.
     std::vector<std::string> type_variables;
+    /// The element of the flow being parsed. In a body over pairs, `k.other` is one name.
+    std::string flow_element;
+    bool in_pairs = false;
 
     /// Without `diagnostics`, errors are thrown but not reported.
     TokenStream(std::string_view source, ir::Diagnostics* diagnostics)

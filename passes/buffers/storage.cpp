@@ -30,16 +30,22 @@ void propagate_hints(const Node& node, const Values& uses, ValueMap<Value>& hint
 } // namespace
 
 Type buffer_type(const Type& array) {
-    return Type::buffer(array.element == ScalarType::Bool ? ScalarType::U8 : array.element,
-                        array.shape);
+    return Type::buffer(storage_type(array.element), array.shape);
 }
 
-void Storage::add(const Value& buffer, const Value& occupant) {
-    buffers_.push_back({buffer, occupant, false, outermost_});
+void Storage::add_port(const Value& buffer, const Value& occupant, Leaf::Role role, bool is_dense) {
+    port_shapes_.push_back(buffer.type().shape);
+    if (!is_dense)
+        spread_.insert(buffer);
+    if (role != Leaf::Role::Input)
+        buffers_.push_back({buffer, occupant, false, builder_.outermost_id()});
 }
 
 void Storage::enter(const Region& region, const Values& destinations, bool is_loop) {
     Scope& scope = scopes_.emplace_back();
+    scope.had_written_port = has_written_port_;
+    scope.is_loop = is_loop;
+    scope.region = builder_.region_id();
     const std::size_t end = region.nodes.size() + 1;
     for (const Buffer& buffer : buffers_)
         scope.occupants.push_back(buffer.occupant);
@@ -68,6 +74,7 @@ void Storage::leave() {
     const Values& occupants = scopes_.back().occupants;
     for (std::size_t i = 0; i < buffers_.size(); ++i)
         buffers_[i].occupant = i < occupants.size() ? occupants[i] : Value();
+    has_written_port_ = scopes_.back().had_written_port;
     scopes_.pop_back();
 }
 
@@ -79,19 +86,26 @@ bool Storage::is_used_later(const Value& array) const {
 }
 
 void Storage::occupy(const Value& buffer, const Value& array) {
-    std::ranges::find(buffers_, buffer, &Buffer::value)->occupant = array;
+    Buffer& occupied = *std::ranges::find(buffers_, buffer, &Buffer::value);
+    occupied.occupant = array;
+    has_written_port_ |= !occupied.is_temporary;
+}
+
+/// Outside every loop, and ahead of any write that a failed allocation would have to undo.
+int Storage::allocation_region(const Value& array) const {
+    // Any other size may have a check of its own, which the allocation must not overtake.
+    if (std::ranges::count(port_shapes_, array.type().shape) == 0)
+        return builder_.region_id();
+    if (has_written_port_)
+        return builder_.outermost_id();
+    return std::prev(std::ranges::find_if(scopes_, &Scope::is_loop))->region;
 }
 
 Value Storage::allocate(const Value& array) {
     Value buffer(buffer_type(array.type()), array.name());
-    Node node{Allocate{}, {}, {}, {buffer}, builder_.location};
-    // Any other size may have a check of its own, which the allocation must not overtake.
-    const bool hoists = std::ranges::count(port_shapes_, array.type().shape) != 0;
-    if (hoists)
-        builder_.append_outermost(std::move(node));
-    else
-        builder_.append(std::move(node));
-    buffers_.push_back({buffer, {}, true, hoists ? outermost_ : builder_.region_id()});
+    const int region = allocation_region(array);
+    builder_.append_to(region, {Allocate{}, {}, {}, {buffer}, builder_.location});
+    buffers_.push_back({buffer, {}, true, region});
     return buffer;
 }
 
@@ -104,7 +118,8 @@ Values Storage::place(const Values& results, const std::vector<Values>& preferre
                 continue;
             const auto found = std::ranges::find_if(buffers_, [&](const Buffer& buffer) {
                 const Value& occupant = buffer.occupant;
-                return suits(i, buffer) && buffer.value.type() == buffer_type(results[i].type()) &&
+                return suits(i, buffer) && (!wants_dense || is_dense(buffer.value)) &&
+                       buffer.value.type() == buffer_type(results[i].type()) &&
                        builder_.is_open(buffer.region) &&
                        std::ranges::count(chosen, buffer.value) == 0 &&
                        (!occupant || (!is_used_later(occupant) && may_overwrite(occupant)));

@@ -2,21 +2,23 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "ir/function.h"
 
 namespace kiln::passes {
 
-/// Bools are stored as bytes.
 ir::Type buffer_type(const ir::Type& array);
 
 class Storage {
 public:
-    /// `port_shapes` are those whose size the guards have checked.
-    Storage(ir::Builder& builder, std::vector<ir::Shape> port_shapes)
-        : builder_(builder), port_shapes_(std::move(port_shapes)), outermost_(builder.region_id()) {
-    }
+    explicit Storage(ir::Builder& builder) : builder_(builder) {}
 
-    /// Offers the buffer of a `mut` parameter or of a result.
-    void add(const ir::Value& buffer, const ir::Value& occupant);
+    /// While set, no array is placed in a buffer whose elements are spread out.
+    bool wants_dense = false;
+
+    /// Notes the buffer of a parameter or a result. Only an input's cannot be reused.
+    void add_port(const ir::Value& buffer, const ir::Value& occupant, ir::Leaf::Role role,
+                  bool is_dense);
+    bool is_dense(const ir::Value& buffer) const { return !spread_.contains(buffer); }
 
     /// `destinations` has a buffer for each yield that is an array. In a loop, arrays from outside
     /// the region stay in use to its end.
@@ -32,6 +34,7 @@ public:
                      llvm::function_ref<bool(const ir::Value&)> may_overwrite);
 
     void occupy(const ir::Value& buffer, const ir::Value& array);
+    ir::Value allocate(const ir::Value& array);
 
 private:
     struct Buffer {
@@ -44,15 +47,19 @@ private:
         ir::ValueMap<std::size_t> last_use;
         ir::ValueMap<ir::Value> hints; // where an array should be, to save a copy later
         ir::Values occupants;          // on entry
-        std::size_t position = 0;      // from 1
+        bool had_written_port = false; // on entry
+        bool is_loop = false;
+        int region = 0;
+        std::size_t position = 0; // from 1
     };
 
     bool is_used_later(const ir::Value& array) const;
-    ir::Value allocate(const ir::Value& array);
+    int allocation_region(const ir::Value& array) const;
 
     ir::Builder& builder_;
-    std::vector<ir::Shape> port_shapes_;
-    int outermost_;
+    std::vector<ir::Shape> port_shapes_; // whose sizes the guards have checked
+    ir::ValueSet spread_;
+    bool has_written_port_ = false;
     std::vector<Buffer> buffers_;
     std::vector<Scope> scopes_;
 };

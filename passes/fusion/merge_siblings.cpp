@@ -37,8 +37,9 @@ struct Item {
 class Followers {
 public:
     explicit Followers(const Node& sweep) {
-        for (const Value& result : sweep.results)
-            (result.is_array() ? arrays_ : values_).insert(result);
+        const auto arrays = sweep.results.begin() + std::ssize(sweep.as<Sweep>()->folds);
+        values_.insert(sweep.results.begin(), arrays);
+        arrays_.insert(arrays, sweep.results.end());
     }
 
     bool must_follow(const Item& item) const {
@@ -75,7 +76,7 @@ bool are_compatible(const Node& first, const Item& second) {
         return false;
     return std::ranges::all_of(second.uses, [&](const Value& used) {
         return std::ranges::count(first.results, used) == 0 ||
-               (used.is_array() && reads_only_own_elements(second.node, used));
+               reads_only_own_elements(second.node, used);
     });
 }
 

@@ -41,7 +41,7 @@ typedef enum kiln_dtype {
 enum {
     KILN_READ_ONLY = 1,    /* kiln_array: may not be a `mut` argument or a result */
     KILN_BYTE_SWAPPED = 2, /* kiln_array: stored in the other byte order */
-    KILN_LITERAL = 4       /* kiln_scalar: takes the parameter's type, as a literal in source does */
+    KILN_LITERAL = 4 /* kiln_scalar: takes the parameter's type, as a literal in source does */
 };
 
 /* A strided view. Records are passed as one of these per field, however they are laid out.

@@ -40,9 +40,10 @@ struct Strided;
 template <class T>
 T read(const Strided* array, i64 position);
 
-/// Uninitialised memory aligned to 64 bytes, or null with the cause in the call's message.
+/// Uninitialised memory aligned to 64 bytes, or null with `place` and the cause in the call's
+/// message.
 /// Give it back with kiln_free.
-void* allocate(const Frame& frame, i64 count, i64 element_size);
+void* allocate(const Frame& frame, i64 count, i64 element_size, const char* place = "");
 
 /// Appends to the message of a call that is about to fail.
 void report(const Frame& frame, const char* text);

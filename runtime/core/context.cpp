@@ -24,12 +24,13 @@ void report(const Frame& frame, i64 number) {
     append(*frame.context, number);
 }
 
-void* allocate(const Frame& frame, i64 count, i64 element_size) {
+void* allocate(const Frame& frame, i64 count, i64 element_size, const char* place) {
     i64 bytes = 0;
     const bool valid = !__builtin_mul_overflow(count, element_size, &bytes) && bytes >= 0;
     void* data = valid ? kiln_allocate(bytes) : nullptr;
     if (data == nullptr)
-        append(*frame.context, "cannot allocate ", count, " elements of ", element_size, " bytes");
+        append(*frame.context, place, "cannot allocate ", count, " elements of ", element_size,
+               " bytes");
     return data;
 }
 

@@ -1,6 +1,7 @@
 // The primitives that generated code is written in. They are included once per instruction set,
 // inside its namespace and with KILN_VECTOR_BYTES defined, so none of these files has a guard or
-// includes anything.
+// includes anything. None uses a lambda either: GCC compiles one in a template for the wrong
+// target.
 
 // clang-format off
 #include "kiln/primitives/vector.h"
@@ -9,7 +10,10 @@
 #include "kiln/primitives/tile.h"
 #include "kiln/primitives/memory.h"
 #include "kiln/primitives/fold.h"
+#include "kiln/primitives/bins.h"
 #include "kiln/primitives/walk.h"
+#include "kiln/primitives/pairs.h"
+#include "kiln/primitives/lane_pairs.h"
 #include "kiln/primitives/reference.h"
 #include "kiln/primitives/call.h"
 // clang-format on

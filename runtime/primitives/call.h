@@ -10,8 +10,8 @@ template <class T>
 struct Temporary {
     T* const data;
 
-    KILN_INLINE Temporary(const Frame& frame, i64 count)
-        : data(static_cast<T*>(allocate(frame, count, sizeof(T)))) {}
+    KILN_INLINE Temporary(const Frame& frame, i64 count, const char* place)
+        : data(static_cast<T*>(allocate(frame, count, sizeof(T), place))) {}
     Temporary(const Temporary&) = delete;
     Temporary& operator=(const Temporary&) = delete;
     KILN_INLINE ~Temporary() { kiln_free(data); }

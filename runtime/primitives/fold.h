@@ -215,7 +215,9 @@ struct BestLanes {
 
 template <class Fold, Order order, int Lanes>
 KILN_INLINE auto make_accumulator(i64 first) {
-    if constexpr (!requires { Fold::is_ordered; })
+    if constexpr (requires { typename Fold::Accumulator; })
+        return typename Fold::Accumulator();
+    else if constexpr (!requires { Fold::is_ordered; })
         return BestLanes<Fold, Lanes>(first);
     else if constexpr (!Fold::is_ordered)
         return Chains<Fold, Lanes, is_real<typename Fold::Term> ? 4 : 1>(first);

@@ -10,10 +10,14 @@ struct Spaced {
     KILN_INLINE T& operator[](i64 i) const { return first[i * Stride]; }
 };
 
-/// One that lies `Offset` elements into records whose every byte may be read and written back,
-/// so that whole vectors move and are shuffled.
+/// One that lies `Offset` elements into records that may be read whole, so that it is loaded by
+/// shuffling vectors. Their padding is never written.
 template <class T, int Stride, int Offset>
-struct Interleaved : Spaced<T, Stride> {};
+struct Padded : Spaced<T, Stride> {};
+
+/// One in records with no gaps, which are written back whole too.
+template <class T, int Stride, int Offset>
+struct Interleaved : Padded<T, Stride, Offset> {};
 
 /// An argument of the reference path. With a `Stride`, it is one scalar of an array field.
 template <class T, int Stride = 1, int Offset = 0>
@@ -193,7 +197,7 @@ KILN_INLINE void interleave(Element<V>* records, V value, Indices<Lane...> lanes
 
 template <class V, class T, int Stride, int Offset, int... Lane>
     requires(Stride <= lanes_of<V>)
-KILN_INLINE V load_field(Interleaved<T, Stride, Offset> field, i64 first, Indices<Lane...> lanes) {
+KILN_INLINE V load_field(Padded<T, Stride, Offset> field, i64 first, Indices<Lane...> lanes) {
     return deinterleave<V, Stride, Offset, Stride>(&field[first] - Offset, lanes);
 }
 
@@ -207,7 +211,7 @@ KILN_INLINE void store_field(Interleaved<T, Stride, Offset> field, i64 first, V 
 template <class Field, int Lanes, int Parts>
     requires requires(Field field) { field.first; }
 KILN_INLINE auto load(Field field, Span<Lanes, Parts> at) {
-    using T = decltype(value_type_of(field[0]));
+    using T = Plain<decltype(field[0])>;
     if (at.live != at.width)
         return load_live(&field[at.first], field.stride, at);
     Vec<T, Lanes, Parts> result;
@@ -231,7 +235,7 @@ KILN_INLINE void store(Field field, Span<Lanes, Parts> at, V value) {
 /// Reads nothing where the mask is clear, since the position may be out of range there.
 template <class Array, class P, class M>
 KILN_INLINE auto gather(Array array, P positions, M mask) {
-    using T = decltype(value_type_of(array[0]));
+    using T = Plain<decltype(array[0])>;
     constexpr int lanes = lanes_of<P>;
     static constexpr T nothing{};
     Vec<T, lanes, Traits<P>::parts> result{};

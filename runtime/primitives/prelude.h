@@ -4,8 +4,11 @@
 
 #include "kiln/abi/frame.h"
 #include "kiln/abi/math.h"
+#include "kiln/abi/pairs.h"
 
 #define KILN_PRAGMA(...) _Pragma(#__VA_ARGS__)
+
+#pragma GCC diagnostic ignored "-Wmissing-braces"
 
 #if defined(__FLT_EVAL_METHOD__) && __FLT_EVAL_METHOD__ > 0 && __FLT_EVAL_METHOD__ != 16
 #error "Kiln's results would change with excess precision: build without -mfpmath=387"

@@ -43,6 +43,14 @@ struct ScalarLanes {
     }
 };
 
+template <class Fold, Order order>
+KILN_INLINE auto make_scalar_accumulator(i64 first, i64 end) {
+    if constexpr (requires { typename Fold::Accumulator; })
+        return typename Fold::Accumulator();
+    else
+        return ScalarLanes<Fold, order>(first, end);
+}
+
 template <Order order, class Body, class... Folds>
 struct ScalarWalk {
     template <class... Lanes>
@@ -63,7 +71,8 @@ struct ScalarWalk {
     static void run(const Body& body, i64 first, i64 end, typename Folds::Partial&... results) {
         const i64 left = order == Order::Any ? 0 : left_subtree(order, end - first);
         if (left == 0)
-            return leaf(body, first, end, results..., ScalarLanes<Folds, order>(first, end)...);
+            return leaf(body, first, end, results...,
+                        make_scalar_accumulator<Folds, order>(first, end)...);
         run(body, first, first + left, results...);
         join(body, first + left, end, results..., typename Folds::Partial{}...);
     }

@@ -37,20 +37,21 @@ KILN_INLINE auto& part_of(X& x, [[maybe_unused]] int part) {
 template <class... X>
 inline constexpr int parts_among = ((Traits<X>::parts > 1 ? Traits<X>::parts : 0) | ...);
 
-#define KILN_OPERATOR(op)                                                                          \
+#define KILN_OPERATOR(op, finish)                                                                  \
     template <class A, class B>                                                                    \
         requires(parts_among<A, B> > 1)                                                            \
     KILN_INLINE auto operator op(const A& a, const B& b) {                                         \
-        Tile<decltype(part_of(a, 0) op part_of(b, 0)), parts_among<A, B>> result;                  \
+        Tile<decltype(finish(part_of(a, 0) op part_of(b, 0))), parts_among<A, B>> result;          \
         KILN_UNROLL                                                                                \
         for (int part = 0; part < parts_among<A, B>; ++part)                                       \
-            result.part[part] = part_of(a, part) op part_of(b, part);                              \
+            result.part[part] = finish(part_of(a, part) op part_of(b, part));                      \
         return result;                                                                             \
     }
 // clang-format off
-KILN_OPERATOR(+) KILN_OPERATOR(-) KILN_OPERATOR(*) KILN_OPERATOR(/)
-KILN_OPERATOR(&) KILN_OPERATOR(|) KILN_OPERATOR(^)
-KILN_OPERATOR(==) KILN_OPERATOR(!=) KILN_OPERATOR(<) KILN_OPERATOR(<=)
+KILN_OPERATOR(+, ) KILN_OPERATOR(-, ) KILN_OPERATOR(*, ) KILN_OPERATOR(/, )
+KILN_OPERATOR(&, ) KILN_OPERATOR(|, ) KILN_OPERATOR(^, )
+KILN_OPERATOR(==, as_signed) KILN_OPERATOR(!=, as_signed)
+KILN_OPERATOR(<, as_signed) KILN_OPERATOR(<=, as_signed)
 // clang-format on
 #undef KILN_OPERATOR
 
@@ -62,7 +63,7 @@ KILN_OPERATOR(==) KILN_OPERATOR(!=) KILN_OPERATOR(<) KILN_OPERATOR(<=)
             part = op part;                                                                        \
         return a;                                                                                  \
     }
-        KILN_UNARY_OPERATOR(-) KILN_UNARY_OPERATOR(~)
+            KILN_UNARY_OPERATOR(-) KILN_UNARY_OPERATOR(~)
 #undef KILN_UNARY_OPERATOR
 
 #define KILN_EACH_PART(...)                                                                        \

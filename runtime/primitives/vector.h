@@ -20,12 +20,23 @@ struct Traits {
 };
 
 template <class T>
-T value_type_of(T);
+struct PlainOf {
+    using Type = T;
+};
+template <class T>
+struct PlainOf<const T> : PlainOf<T> {};
+template <class T>
+struct PlainOf<T&> : PlainOf<T> {};
+template <class T>
+struct PlainOf<T&&> : PlainOf<T> {};
+/// Without `const` and references.
+template <class T>
+using Plain = typename PlainOf<T>::Type;
 
 template <class V>
     requires requires(V v) { v[0]; }
 struct Traits<V> {
-    using Element = decltype(value_type_of(V{}[0]));
+    using Element = Plain<decltype(V{}[0])>;
     static constexpr int lanes = sizeof(V) / sizeof(Element);
     static constexpr int parts = 1;
     template <class T>
@@ -115,18 +126,24 @@ KILN_INLINE Like<T, V> cast_lanes(V v) {
         return __builtin_convertvector(v, Like<T, V>);
 }
 
-template <class M, class V>
-KILN_INLINE V select(M mask, V a, V b) {
+/// Compilers disagree on which integer type the lanes of a comparison have.
+template <class M>
+KILN_INLINE SignedLike<M> as_signed(M mask) {
+    return __builtin_bit_cast(SignedLike<M>, mask);
+}
+
+template <class M, class V, class Same>
+KILN_INLINE V select(M mask, V a, Same b) {
     if constexpr (lanes_of<M> == 1)
-        return mask ? a : b;
+        return mask ? a : V(b);
     else
-        return cast_lanes<Element<SignedLike<V>>>(mask) < 0 ? a : b;
+        return cast_lanes<Element<SignedLike<V>>>(as_signed(mask)) < 0 ? a : V(b);
 }
 
 /// Widens the result of a comparison to the loop's Mask.
 template <class M>
 KILN_INLINE auto to_mask(M compared) {
-    return __builtin_convertvector(compared, Mask<lanes_of<M>>);
+    return __builtin_convertvector(as_signed(compared), Mask<lanes_of<M>>);
 }
 
 template <class M>
@@ -135,13 +152,13 @@ KILN_INLINE bool any_lane(M mask) {
         return mask;
     } else {
 #ifdef __clang__
-        return __builtin_reduce_or(mask) < 0;
+        return __builtin_reduce_or(as_signed(mask)) < 0;
 #else
         Element<M> any = 0;
         KILN_UNROLL
         for (int lane = 0; lane < lanes_of<M>; ++lane)
             any |= mask[lane];
-        return any < 0;
+        return any != 0;
 #endif
     }
 }

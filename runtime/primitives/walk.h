@@ -1,9 +1,10 @@
 // The loop around the body of a walk: its vectors and its tail, its tree of partial results, and
 // its threads.
 
-template <int Position, class Fold>
-struct PartialOf {
-    typename Fold::Partial value;
+/// One base of a struct that stands in for a tuple.
+template <int Position, class T>
+struct Cell {
+    T value;
 };
 
 template <Order order, class At, class Body, class Positions, class... Folds>
@@ -11,7 +12,7 @@ struct Walk;
 
 template <Order order, class At, class Body, int... Position, class... Folds>
 struct Walk<order, At, Body, Indices<Position...>, Folds...> {
-    struct Partials : PartialOf<Position, Folds>... {};
+    struct Partials : Cell<Position, typename Folds::Partial>... {};
 
     /// The body is a copy, so that no store can seem to change what it has captured.
     template <class... Accumulators>
@@ -59,7 +60,8 @@ struct Walk<order, At, Body, Indices<Position...>, Folds...> {
 
     template <int P, class Fold>
     KILN_INLINE static typename Fold::Partial& value(const void* partials) {
-        return static_cast<PartialOf<P, Fold>*>(static_cast<Partials*>(const_cast<void*>(partials)))
+        return static_cast<Cell<P, typename Fold::Partial>*>(
+                   static_cast<Partials*>(const_cast<void*>(partials)))
             ->value;
     }
 };
@@ -70,4 +72,22 @@ KILN_INLINE void walk(const Frame& frame, i64 count, f64 nanoseconds, const Body
                       Folds... folds) {
     Walk<order, At, Body, IndicesBelow<sizeof...(Folds)>, Folds...>::start(
         frame, count, nanoseconds, body, folds...);
+}
+
+template <class At, class Body, class... Folds>
+struct SingleSpan {
+    template <class... Accumulators>
+    KILN_INLINE static void run(i64 count, const Body& body, Folds... folds,
+                                Accumulators... accumulators) {
+        if (count > 0)
+            body(At{0, static_cast<int>(count)}, accumulators...);
+        (folds.deliver(accumulators.finish()), ...);
+    }
+};
+
+/// A walk whose elements all fit one span, so that its body is compiled only once.
+template <Order order, class At, class Body, class... Folds>
+KILN_INLINE void walk_once(i64 count, const Body& body, Folds... folds) {
+    SingleSpan<At, Body, Folds...>::run(count, body, folds...,
+                                        make_accumulator<Folds, order, At::lanes>(0)...);
 }

@@ -1,0 +1,88 @@
+// Prints the nodes of one function. Its methods are spread over files by what they print.
+#pragma once
+
+#include "codegen/function_printer.h"
+#include "codegen/names.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kiln::codegen {
+
+class BodyPrinter {
+public:
+    BodyPrinter(const ir::Function& function, const ir::Target& target,
+                const ir::Diagnostics& sources)
+        : function_(function), target_(target), sources_(sources), names_(function.body) {}
+
+    std::string print(const std::string& name);
+
+private:
+    /// Of the vectors in the loop at hand.
+    struct Width {
+        int lanes = 0;
+        int vectors = 0;
+
+        std::string str() const;
+    };
+
+    // function_printer.cpp: what all nodes share, and values
+    void print_nodes(const ir::Region& region);
+    std::string text(const ir::Value& value) const { return names_.of(value).text; }
+    std::string loose_text(const ir::Value& value) const;
+    std::string type_text(const ir::Value& value) const;
+    void assign(const std::string& variable, const ir::Value& value);
+    void bind(const ir::Value& value, const Expression& expression,
+              std::string_view fallback = "t");
+    void define(const ir::Node& node, const Expression& expression);
+    void print(const ir::Apply&, const ir::Node& node);
+    void print(const ir::ExtentValue& value, const ir::Node& node);
+    void print(const ir::Bind& bound, const ir::Node& node);
+    void print(const ir::Splat&, const ir::Node& node);
+    void print(const ir::Positions&, const ir::Node& node);
+    void print(const ir::LiveLanes&, const ir::Node& node);
+    void print(const ir::AnyLane&, const ir::Node& node);
+    void print(const ir::Binned&, const ir::Node& node);
+
+    // print_effects.cpp: memory, checks and output
+    void declare_on_stack(const ir::Value& buffer, std::string_view fallback);
+    void print_hole(const ir::Print::Hole& hole, const ir::Value& value);
+    void print(const ir::Load& load, const ir::Node& node);
+    void print(const ir::Store& store, const ir::Node& node);
+    void print(const ir::Allocate&, const ir::Node& node);
+    void print(const ir::Table&, const ir::Node& node);
+    void print(const ir::Check& check, const ir::Node& node);
+    void print(const ir::Print& statement, const ir::Node& node);
+
+    // print_control.cpp: branches, loops, walks and pairs
+    void comment(const ir::Origins& origins, std::string_view contract);
+    void close_block(const std::string& text);
+    void print_side(const ir::Region& side, const ir::Values& results);
+    void open_for(const ir::Value& counter, const std::string& begin, const Expression& end);
+    void print_next_iteration(const ir::Loop& loop, const ir::Node& node);
+    std::string declare_fold(const ir::Fold& fold, const ir::Value& result, const ir::Value& term);
+    std::string open_walk(const ir::Walk& walk, const ir::Node& node,
+                          const std::string& accumulators);
+    void print_pairs(const std::string& call, const ir::Node& node,
+                     const std::vector<std::string>& columns);
+    void print(const ir::If&, const ir::Node& node);
+    void print(const ir::Loop& loop, const ir::Node& node);
+    void print(const ir::Walk& walk, const ir::Node& node);
+    void print(const ir::PairSums& sums, const ir::Node& node);
+    void print(const ir::LanePairs&, const ir::Node& node);
+
+    template <class Kind>
+        requires llvm::is_one_of<Kind, ir::Sweep, ir::Pairs, ir::Pack, ir::Undefined, ir::Read,
+                                 ir::Update>::value
+    void print(const Kind&, const ir::Node&) {
+        throw std::logic_error("the array IR reached the printer");
+    }
+
+    const ir::Function& function_;
+    const ir::Target& target_;
+    const ir::Diagnostics& sources_;
+    Names names_;
+    Writer out_;
+    Width width_;
+};
+
+} // namespace kiln::codegen

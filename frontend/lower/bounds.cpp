@@ -1,0 +1,88 @@
+#include "frontend/lower/bounds.h"
+
+#include <stdexcept>
+
+namespace kiln::frontend {
+namespace {
+
+using ir::Extent;
+using ir::Op;
+
+// A side about which nothing is known.
+constexpr std::int64_t unknown_low = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t unknown_high = std::numeric_limits<std::int64_t>::max();
+
+bool is_closed(const Bounds& bounds) {
+    return bounds.lowest != unknown_low && bounds.highest != unknown_high;
+}
+
+/// The lesser of two lower bounds, or the greater of two upper ones.
+Extent wider(const ExtentFacts& facts, const Extent& a, const Extent& b, std::int64_t unknown) {
+    if (a == unknown || b == unknown)
+        return unknown;
+    const Extent excess = unknown == unknown_low ? b - a : a - b;
+    return facts.proves_nonnegative(excess)       ? a
+           : facts.proves_nonnegative(0 - excess) ? b
+                                                  : unknown;
+}
+
+/// Where both hold, either will do.
+Extent narrower(const ExtentFacts& facts, const Extent& a, const Extent& b, std::int64_t unknown) {
+    return b != unknown && wider(facts, a, b, unknown) != b ? b : a;
+}
+
+std::optional<Bounds> clamped_bounds(const ExtentFacts& facts, Op op, const Bounds& a,
+                                     const Bounds& b) {
+    if (op == Op::Min)
+        return Bounds{wider(facts, a.lowest, b.lowest, unknown_low),
+                      narrower(facts, a.highest, b.highest, unknown_high)};
+    if (op == Op::Max)
+        return Bounds{narrower(facts, a.lowest, b.lowest, unknown_low),
+                      wider(facts, a.highest, b.highest, unknown_high)};
+    if (op == Op::And && facts.proves_nonnegative(b.lowest))
+        return Bounds{0, b.highest};
+    if (op == Op::Mod && is_closed(b) && facts.proves_nonnegative(b.lowest - 1))
+        return Bounds{0, b.highest - 1};
+    return std::nullopt;
+}
+
+std::optional<Bounds> arithmetic_bounds(ExtentFacts& facts, Op op, const Bounds& a,
+                                        const Bounds& b) {
+    if (op == Op::Add)
+        return Bounds{a.lowest + b.lowest, a.highest + b.highest};
+    if (op == Op::Sub)
+        return Bounds{a.lowest - b.highest, a.highest - b.lowest};
+    if (b.lowest != b.highest)
+        return std::nullopt;
+    const bool is_exact = a.lowest == a.highest;
+    if (op == Op::Mul && (is_exact || b.lowest.constant().value_or(-1) >= 0))
+        return Bounds{a.lowest * b.lowest, a.highest * b.lowest};
+    const auto quotient =
+        op == Op::FloorDiv && is_exact ? facts.quotient(a.lowest, b.lowest) : std::nullopt;
+    return quotient ? std::optional(Bounds{*quotient, *quotient}) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, const Scalar& left,
+                                    const Scalar& right) try {
+    // A narrower type may wrap a sum, or an extent that adapts to it.
+    const bool is_wide = type == ScalarType::I64 || facts.defining_signature;
+    const auto known = [&](const Scalar& scalar) {
+        const bool may_wrap = !is_wide && scalar.adapts && !scalar.value.is_constant();
+        return (may_wrap ? std::nullopt : bounds_of(scalar))
+            .value_or(Bounds{unknown_low, unknown_high});
+    };
+    if (!is_integer(type) || (type == ScalarType::U64 && !is_wide))
+        return std::nullopt;
+    const Bounds a = known(left);
+    const Bounds b = known(right);
+    if (std::optional<Bounds> clamped = clamped_bounds(facts, op, a, b))
+        return clamped;
+    return is_wide && is_closed(a) && is_closed(b) ? arithmetic_bounds(facts, op, a, b)
+                                                   : std::nullopt;
+} catch (const std::overflow_error&) {
+    return std::nullopt;
+}
+
+} // namespace kiln::frontend

@@ -1,0 +1,12 @@
+// Tracks the bounds of integers, which prove indices in range and make values into extents.
+#pragma once
+
+#include "frontend/lower/extent_facts.h"
+
+namespace kiln::frontend {
+
+/// Of `op` on two scalars, computed in `type`.
+std::optional<Bounds> result_bounds(ExtentFacts& facts, ir::Op op, ScalarType type,
+                                    const Scalar& left, const Scalar& right);
+
+} // namespace kiln::frontend

@@ -1,0 +1,95 @@
+// Gives a loop around pair sums versions for records that fit in one or two vectors.
+//
+//   loop { pair_sums(..) }   =>   if (n <= 8) { loop { sweep { lane_pairs(..) } } } else ...
+//
+// There the pairs are an operation on the lanes of a sweep, so fusion keeps the records in
+// registers for all the steps.
+#include "ir/rewriter.h"
+#include "ir/traversal.h"
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace kiln::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int most_vectors = 2;
+
+const Shape& domain_of(const Node& pair_sums) {
+    return pair_sums.operands[0].type().shape;
+}
+
+class InLanes : public Rewriter {
+public:
+    InLanes(Builder& builder, Shape domain, int capacity)
+        : Rewriter(builder), domain_(std::move(domain)), capacity_(capacity) {}
+
+private:
+    Values rewrite(const Node& node) override {
+        const auto* sums = node.as<PairSums>();
+        if (sums == nullptr || domain_of(node) != domain_)
+            return copy(node);
+        return builder().sweep(
+            {domain_, {}, Order::Any, false, sums->origins}, [&](const Values& i) {
+                Node pairs{LanePairs{sums->terms, capacity_}, {}, {}, {}, node.location};
+                for (const Value& column : mapped(node.operands))
+                    pairs.operands.push_back(builder().read(column, i));
+                for (const Value& sum : node.results)
+                    pairs.results.emplace_back(Type::scalar(sum.element()), sum.name());
+                pairs.regions.push_back(rewrite_region(node.body()));
+                return builder().append(std::move(pairs));
+            });
+    }
+
+    Shape domain_;
+    int capacity_;
+};
+
+class Versioner : public Rewriter {
+public:
+    Versioner(Builder& builder, const Isa& isa) : Rewriter(builder), isa_(isa) {}
+
+private:
+    Values rewrite(const Node& node) override {
+        const Node* pairs = nullptr;
+        int widest = 4;
+        for_each_node(node, [&](const Node& inner) {
+            pairs = inner.is<PairSums>() ? &inner : pairs;
+            for (const Value& result : inner.results)
+                widest = std::max(widest, result.is_array() ? size_of(result.element()) : 0);
+        });
+        if (!node.is<Loop>() || pairs == nullptr || contains<Bind>(node))
+            return copy(node);
+        builder().open();
+        Rewriter plain(builder());
+        for (const Value& outside : free_values(node))
+            plain.map(outside, mapped(outside));
+        plain.inline_node(node);
+        const Region loop = builder().close(plain.mapped(node.results));
+        return versions(loop, domain_of(*pairs), isa_.vector_bytes / widest, 1);
+    }
+
+    Values versions(const Region& loop, const Shape& domain, int lanes, int vectors) {
+        if (vectors > most_vectors)
+            return Rewriter(builder()).inline_region(loop, {});
+        const int capacity = lanes * vectors;
+        const Value fits =
+            builder().apply(Op::Le, {builder().extent(domain[0]), Value::index(capacity)});
+        Region small = InLanes(builder(), domain, capacity).rewrite_region(loop);
+        builder().open();
+        Region larger = builder().close(versions(loop, domain, lanes, 2 * vectors));
+        return builder().branch(fits, std::move(small), std::move(larger));
+    }
+
+    const Isa& isa_;
+};
+
+} // namespace
+
+void run_small_systems(Function& function, const Target& target) {
+    rewrite_with<Versioner>(function.body, target.isa);
+}
+
+} // namespace kiln::passes
