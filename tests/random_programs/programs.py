@@ -1,0 +1,154 @@
+"""A random kernel with its helpers, and its twin in Python."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from . import model
+from .expressions import expression
+from .flows import declare_shape, flow
+from .functions import any_body, declare_function, function_scope, scalar_call
+from .statements import any_shape, bind, return_statement, statements
+from .syntax import GENERIC, Draft, Records, Scope, Variable
+
+
+class TooSlow(Exception):
+    """The twin has run more iterations than a test has time for."""
+
+
+@dataclass
+class Program:
+    seed: int
+    name: str
+    parameters: list
+    results: list
+    source: str
+    # None where only the paths can be compared: fastmath, and math functions.
+    twin: str | None
+    has_pairs: bool
+    broadcasts: bool
+
+    def evaluate(self, columns, generic, iterations=3000):
+        """Gives the final `mut` columns and then the results, or raises `CallFailed`."""
+
+        def spend(count):
+            nonlocal iterations
+            iterations -= count
+            if iterations < 0:
+                raise TooSlow
+
+        def span(first, end, stride=1):
+            spend(len(range(first, end, stride)))
+            return np.arange(int(first), int(end), stride)
+
+        names = vars(model) | model.DTYPES | {"inf": np.inf, "nan": np.nan}
+        names |= {"spend": spend, "span": span, GENERIC: model.DTYPES[generic]}
+        exec(self.twin, names)
+        with np.errstate(all="ignore"):
+            return list(names[self.name](*columns))
+
+
+def any_parameters(scope, shapes):
+    return [
+        Variable(scope.draft.name("a"), scope.any_type(), shape, bool(shape) and scope.chance(0.35))
+        for shape in [*shapes, (), ()]
+    ]
+
+
+def general_body(scope):
+    """Any statements, with results that are chosen first if it is to return early."""
+    results = [Variable("", scope.any_type(), any_shape(scope)) for _ in range(2)]
+    return any_body(scope, results if scope.chance(0.25) else None)
+
+
+def array_kernel(scope):
+    shapes = [("n",), ("n",), *scope.rng.sample([("n",), ("m",), ("n", 3), ("n", "m"), (3,)], 2)]
+    return any_parameters(scope, shapes), general_body
+
+
+def in_place_kernel(scope):
+    """Several arrays of one type, so that they are swapped and assigned to each other."""
+    dtype = scope.any_type("iuf")
+    arrays = [Variable(scope.draft.name("a"), dtype, ("n",), m) for m in (False, True, True)]
+    return arrays + any_parameters(scope, []), general_body
+
+
+def batch_kernel(scope):
+    return any_parameters(scope, [("...",)] * 3), general_body
+
+
+def lifted_kernel(scope):
+    def body(scope):
+        dtype = scope.rng.choice(scope.draft.types)
+        result, code = bind(scope, scalar_call(scope, dtype, ("n",), 2), dtype, ("n",))
+        return [result], code + return_statement(scope, [result.expr])
+
+    return any_parameters(scope, [("n",), ("n",), ("m",)]), body
+
+
+def broadcast_kernel(scope):
+    """It does not reduce, so its arguments may differ in shape."""
+
+    def body(scope):
+        scope.may_reduce = False
+        results = [Variable("", scope.any_type(), ("...",)) for _ in range(2)]
+        return results, return_statement(
+            scope, [expression(scope, r.dtype, r.shape, 4) for r in results]
+        )
+
+    arrays = [Variable(scope.draft.name("a"), scope.any_type(), ("...",)) for _ in range(3)]
+    return arrays + any_parameters(scope, []), body
+
+
+def flow_kernel(scope):
+    def body(scope):
+        known = len(scope.variables)
+        code = flow(scope) + statements(scope, 0, 1)
+        results = scope.variables[known:]
+        return results, code + return_statement(scope, [result.expr for result in results])
+
+    records = Records("pts", *declare_shape(scope), ("n",), scope.chance(0.7))
+    return [*any_parameters(scope, [("m",), ("n",)]), records], body
+
+
+def records_kernel(scope):
+    """Any statements around records: flows in loops and branches, copies, and calls."""
+    scope.draft.emphasis[flow] = 4
+    records = Records("pts", *declare_shape(scope), ("n",), mutable=True)
+    return [
+        *any_parameters(scope, [("n",)]),
+        records,
+        replace(records, name="few", shape=("m",), mutable=False),
+    ], general_body
+
+
+KERNELS = {
+    records_kernel: 3,
+    array_kernel: 4,
+    in_place_kernel: 3,
+    batch_kernel: 1,
+    broadcast_kernel: 1,
+    lifted_kernel: 3,
+    flow_kernel: 8,
+}
+
+
+def generate(seed):
+    draft = Draft(seed)
+    rng = draft.rng
+    draft.exact = rng.random() < 0.85
+    is_fastmath = not draft.exact and rng.random() < 0.6
+    is_generic = rng.random() < 0.12
+    (kind,) = rng.choices(list(KERNELS), list(KERNELS.values()))
+    parameters, make_body = kind(Scope(draft, is_generic=is_generic))
+    if is_generic:
+        parameters.append(Variable("t", GENERIC))
+    results, body = make_body(function_scope(draft, parameters, is_generic=is_generic))
+    name = f"k{seed}"
+    heading = "fastmath " * is_fastmath + f"kernel {name}" + "<T: f32 | f64>" * is_generic
+    declare_function(draft, heading, name, parameters, results, body)
+    source, twin = ("\n".join(lines) + "\n" for lines in vars(draft.declarations).values())
+    twin = twin if draft.exact else None
+    return Program(
+        seed, name, parameters, results, source, twin, draft.has_pairs, kind is broadcast_kernel
+    )

@@ -1,0 +1,245 @@
+"""Kiln text paired with Python text, and what a production may use where it stands."""
+
+import itertools
+import random
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from .model import DTYPES
+
+# The type variable of a generic kernel, which lists both float types.
+GENERIC = "T"
+# Floats come up most, as they do in real kernels.
+TYPES = [*DTYPES, "f64", "f64", "f64", "f32", "f32", "i64", "i32"]
+
+
+def kind_of(dtype):
+    """NumPy's letter: b, i, u or f."""
+    return "f" if dtype == GENERIC else DTYPES[dtype].kind
+
+
+def is_constant(shape):
+    return all(isinstance(extent, int) for extent in shape)
+
+
+def listed(items):
+    return ", ".join(map(str, items))
+
+
+def python_tuple(items):
+    return "(" + "".join(f"{item}, " for item in items) + ")"
+
+
+def python_shape(shape):
+    return "batch" if shape == ("...",) else python_tuple(shape)
+
+
+def type_text(dtype, shape):
+    return f"{dtype}[{listed(shape)}]" if shape else dtype
+
+
+@dataclass(frozen=True)
+class Expr:
+    kiln: str
+    python: str
+
+
+def spell(kiln, python, *operands):
+    """Fills the `{}` of both templates; `python` is None where it reads the same."""
+    return Expr(
+        kiln.format(*(operand.kiln for operand in operands)),
+        (python or kiln).format(*(operand.python for operand in operands)),
+    )
+
+
+def comma_list(operands):
+    return spell(listed(["{}"] * len(operands)), None, *operands)
+
+
+@dataclass
+class Code:
+    """Lines of both languages, which need not pair up one to one."""
+
+    kiln: list = field(default_factory=list)
+    python: list = field(default_factory=list)
+
+    def __add__(self, other):
+        return Code(self.kiln + other.kiln, self.python + other.python)
+
+    def under(self, header):
+        """This code as the block of `header`; a language whose header is empty gets no block."""
+        kiln, python = (["    " + text for text in lines] for lines in (self.kiln, self.python))
+        return Code(
+            [header.kiln + " {", *kiln, "}"] if header.kiln else self.kiln,
+            [header.python + ":", *(python or ["    pass"])] if header.python else self.python,
+        )
+
+
+def line(kiln, python, *operands):
+    text = spell(kiln, python, *operands)
+    return Code([text.kiln], [text.python])
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A scalar or an array. Each field of a record is one, with a name such as `pts.at.x`."""
+
+    name: str
+    dtype: str
+    shape: tuple = ()
+    mutable: bool = False
+
+    @property
+    def python(self):
+        return re.sub(r"\W", "_", self.name)
+
+    @property
+    def expr(self):
+        return Expr(self.name, self.python)
+
+    @property
+    def type(self):
+        return type_text(self.dtype, self.shape)
+
+
+@dataclass(frozen=True)
+class Records:
+    """One record, or an array of them. `fields` are the leaves of the shape, named by path."""
+
+    name: str
+    dtype: str
+    fields: tuple
+    shape: tuple = ()
+    mutable: bool = False
+
+    @property
+    def type(self):
+        return type_text(self.dtype, self.shape)
+
+    @property
+    def columns(self):
+        return [
+            Variable(f"{self.name}.{leaf.name}", leaf.dtype, self.shape + leaf.shape, self.mutable)
+            for leaf in self.fields
+        ]
+
+
+def columns_of(values):
+    return [c for v in values for c in (v.columns if isinstance(v, Records) else [v])]
+
+
+@dataclass
+class Draft:
+    """What all the productions of one program share."""
+
+    seed: int
+    # An exact program keeps to what the model can reproduce bit for bit.
+    exact: bool = True
+    has_pairs: bool = False
+    helpers_left: int = 3
+    declarations: Code = field(default_factory=Code)
+    # The names of the variables read and of the accumulators updated so far.
+    reads: list = field(default_factory=list)
+    updates: list = field(default_factory=list)
+
+    def __post_init__(self):
+        self.rng = random.Random(self.seed)
+        self._numbers = itertools.count()
+        # Each program has a style of its own, so that rare constructs meet each other often.
+        self.emphasis = defaultdict(lambda: self.rng.choice([0.02, 0.3, 1, 1, 1, 4]))
+        self.depth = self.rng.choice([1, 2, 2, 3])
+        self.types = (*TYPES, *self.rng.sample(TYPES, self.rng.randint(0, 2)) * 40)
+
+    def name(self, stem):
+        return f"{stem}{next(self._numbers)}"
+
+    def take_helper(self):
+        self.helpers_left -= 1
+        return self.helpers_left >= 0
+
+    def global_name(self, stem):
+        return self.name(f"{stem}{self.seed}_")
+
+
+@dataclass
+class Scope:
+    draft: Draft
+    variables: list = field(default_factory=list)
+    records: list = field(default_factory=list)
+    # Pairs of a variable and its combiner: they can be updated here, but not read.
+    accumulators: list = field(default_factory=list)
+    # Pairs of a loop counter or a position and its extent, which make likely indices.
+    counters: list = field(default_factory=list)
+    extents: tuple = ()
+    is_generic: bool = False
+    # What `return` gives, where it is allowed, and the `mut` parameters that its twin adds.
+    results: list | None = None
+    mutated: tuple = ()
+    per_element: bool = False
+    in_loop: bool = False
+    may_reduce: bool = True
+    # How many more blocks and calls may nest.
+    room: int = 3
+
+    @property
+    def rng(self):
+        return self.draft.rng
+
+    def chance(self, probability):
+        return self.rng.random() < probability
+
+    def pick(self, choices):
+        """Prefers later choices, so that recent variables are used. None if there are none."""
+        choices = list(choices)
+        return self.rng.choices(choices, range(2, len(choices) + 2))[0] if choices else None
+
+    def any_type(self, kinds="biuf"):
+        types = self.draft.types + (GENERIC,) * (self.is_generic * len(self.draft.types) // 2)
+        return self.rng.choice([dtype for dtype in types if kind_of(dtype) in kinds])
+
+    def can_use_whole(self, shape):
+        return is_constant(shape) or not self.per_element
+
+    def any_array_shape(self):
+        shapes = [v.shape for v in self.variables if v.shape and self.can_use_whole(v.shape)]
+        return self.rng.choice([*shapes, *shapes, (3,)])
+
+    def read(self, variable):
+        self.draft.reads.append(variable.name)
+        return variable.expr
+
+    def declare(self, *values):
+        self.variables += columns_of(values)
+        self.records += [value for value in values if isinstance(value, Records)]
+
+    def nested(self, **changes):
+        copies = {name: list(getattr(self, name)) for name in ("variables", "records", "counters")}
+        return replace(self, **(copies | {"room": self.room - 1} | changes))
+
+
+class Grammar:
+    """Weighted productions. One that does not apply where it stands returns None."""
+
+    def __init__(self):
+        self.weights = {}
+
+    def production(self, weight):
+        def register(function):
+            self.weights[function] = weight
+            return function
+
+        return register
+
+    def generate(self, scope, *arguments):
+        # By name, so that a seed does not depend on the order of imports.
+        functions = sorted(self.weights, key=lambda function: function.__name__)
+        weights = [self.weights[f] * scope.draft.emphasis[f] for f in functions]
+        while True:
+            (function,) = scope.rng.choices(functions, weights)
+            if (made := function(scope, *arguments)) is not None:
+                return made
+
+
+EXPRESSIONS = Grammar()
+STATEMENTS = Grammar()
