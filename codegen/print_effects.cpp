@@ -69,8 +69,10 @@ void BodyPrinter::print(const Allocate& /*allocate*/, const Node& node) {
 
 void BodyPrinter::print(const Table& /*table*/, const Node& node) {
     constexpr std::size_t per_line = 8;
-    out_.open("static constexpr " + type_text(node.result()) + " " +
-              names_.declare(node.result(), "table") + "[] = {");
+    const std::string type = type_text(node.result());
+    const std::string name = names_.declare(node.result(), "table");
+    const std::string values = names_.fresh(name + "_values");
+    out_.open("static constexpr " + type + " " + values + "[] = {");
     for (std::size_t first = 0; first < node.operands.size(); first += per_line) {
         std::string line;
         for (const Value& constant :
@@ -79,6 +81,7 @@ void BodyPrinter::print(const Table& /*table*/, const Node& node) {
         out_.line(line);
     }
     out_.close("};");
+    out_.line("const " + type + "* const " + name + " = " + values + ";");
 }
 
 void BodyPrinter::print(const Check& check, const Node& node) {

@@ -4,6 +4,7 @@
 #include "ir/traversal.h"
 
 #include <llvm/ADT/Hashing.h>
+#include <llvm/ADT/ScopeExit.h>
 
 #include <algorithm>
 #include <ranges>
@@ -66,6 +67,17 @@ Region Builder::close(Values yields) {
 
 bool Builder::is_open(int region_id) const {
     return std::ranges::count(open_, region_id, &OpenRegion::id) != 0;
+}
+
+void Builder::in_outermost(llvm::function_ref<void()> build) {
+    std::vector<OpenRegion> inner(std::move_iterator(open_.begin() + 1),
+                                  std::move_iterator(open_.end()));
+    unwind_to(outermost_id());
+    const auto resume = llvm::make_scope_exit([&] {
+        unwind_to(outermost_id());
+        std::ranges::move(inner, std::back_inserter(open_));
+    });
+    build();
 }
 
 void Builder::unwind_to(int region_id) {

@@ -21,6 +21,8 @@ public:
     int region_id() const { return open_.back().id; }
     int outermost_id() const { return open_.front().id; }
     bool is_open(int region_id) const;
+    /// What `build` makes goes before whatever is being built in the outermost region.
+    void in_outermost(llvm::function_ref<void()> build);
     /// Throws away the regions that were opened inside that one.
     void unwind_to(int region_id);
 

@@ -45,6 +45,8 @@ Value fold_integers(Op op, std::uint64_t a, std::uint64_t b, ScalarType type) {
     case Op::And: return wrap(a & b);
     case Op::Or: return wrap(a | b);
     case Op::Xor: return wrap(a ^ b);
+    case Op::FloorDiv: return is_unsigned(type) && b != 0 ? wrap(a / b) : Value();
+    case Op::Min: return is_unsigned(type) ? wrap(std::min(a, b)) : Value();
     case Op::Not: return wrap(type == ScalarType::Bool ? a ^ 1U : ~a);
     default:
         return is_signed(type)

@@ -2,7 +2,9 @@
 //
 //   sweep { i -> x[i] * sin(t) }   =>   s = sin(t)  sweep { i -> x[i] * s }
 //
-// Only what cannot fail moves, since the loop may not run at all.
+// The loop may not run at all, so a check moves only under a test of that, and only if nothing
+// that stays could fail before it.
+#include "ir/builder.h"
 #include "ir/traversal.h"
 #include "passes/passes.h"
 
@@ -21,37 +23,56 @@ bool is_surely_in_range(const Node& read) {
                               });
 }
 
-void move_invariants(Region& body, std::vector<Node>& ahead) {
+bool is_safe(const Node& node) {
+    return node.is<Apply>() || node.is<ExtentValue>() ||
+           (node.is<Read>() && is_surely_in_range(node));
+}
+
+bool is_only_a_check(const Node& node) {
+    return node.results.empty() && contains<Check>(node) && !contains<Print, Bind>(node);
+}
+
+void move_invariants(Node& loop, Builder& ahead) {
+    Region& body = loop.body();
     ValueSet varying(body.parameters.begin(), body.parameters.end());
+    bool may_move_checks = loop.is<Loop>();
     bool after_bind = false;
-    std::vector<Node> kept;
-    for (Node& node : body.nodes) {
-        after_bind = after_bind || node.is<Bind>();
-        const bool is_safe = node.is<Apply>() || (node.is<ExtentValue>() && !after_bind) ||
-                             (node.is<Read>() && is_surely_in_range(node));
-        if (is_safe && std::ranges::none_of(node.operands, [&](const Value& operand) {
-                return varying.contains(operand);
-            })) {
-            ahead.push_back(std::move(node));
+    Region checks;
+    for (Node& node : std::exchange(body.nodes, {})) {
+        const bool is_check = may_move_checks && is_only_a_check(node);
+        const bool moves = !after_bind && (is_safe(node) || is_check) &&
+                           std::ranges::none_of(free_values(node), [&](const Value& value) {
+                               return varying.contains(value);
+                           });
+        if (moves && is_check) {
+            checks.nodes.push_back(std::move(node));
+        } else if (moves) {
+            ahead.append(std::move(node));
         } else {
+            after_bind = after_bind || node.is<Bind>();
+            may_move_checks = may_move_checks && !contains<Check, Print>(node);
             varying.insert(node.results.begin(), node.results.end());
-            kept.push_back(std::move(node));
+            body.nodes.push_back(std::move(node));
         }
     }
-    body.nodes = std::move(kept);
+    if (!checks.nodes.empty())
+        ahead.branch(ahead.apply(Op::Lt, {loop.operands[0], loop.operands[1]}), std::move(checks),
+                     {});
 }
 
 } // namespace
 
 void run_invariants(Function& function, const Target& /*target*/) {
     for_each_region(function.body, [](Region& region) {
-        std::vector<Node> nodes;
+        Builder builder;
+        builder.open(region.parameters);
         for (Node& node : region.nodes) {
+            builder.location = node.location;
             if (node.is<Sweep>() || node.is<Loop>() || node.pair_terms() != nullptr)
-                move_invariants(node.body(), nodes);
-            nodes.push_back(std::move(node));
+                move_invariants(node, builder);
+            builder.append(std::move(node));
         }
-        region.nodes = std::move(nodes);
+        region = builder.close(region.yields);
     });
 }
 

@@ -23,6 +23,7 @@ constexpr Pass pipeline[] = {
     {"contracts", run_contracts, RunsOn::BothPaths},
     {"check-extraction", run_check_extraction, RunsOn::BothPaths},
     {"pair-loops", run_pair_loops, RunsOn::ReferencePath},
+    {"invariant-checks", run_invariants, RunsOn::FastPath},
     {"small-systems", run_small_systems, RunsOn::FastPath},
     {"fusion", run_fusion, RunsOn::FastPath},
     {"fused-invariants", run_invariants, RunsOn::FastPath},

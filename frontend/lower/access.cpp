@@ -87,8 +87,7 @@ Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& e
     if (bounds && cx.extents.proves_nonnegative(bounds->lowest) &&
         cx.extents.proves_nonnegative(extent - 1 - bounds->highest))
         return index.value;
-    // An inlined body may rule this out with a test of its own, which only run time can see.
-    if (subscript.is_literal && extent.constant() && cx.in_progress.size() <= 1)
+    if (subscript.is_literal && extent.constant() && !cx.is_inlining())
         cx.fail("index-range", "index " + written.value.constant_text() + " is out of range for " +
                                    count_of(size_of({extent}), "element"));
     const Value length = builder.extent(extent);
@@ -97,6 +96,14 @@ Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& e
              KILN_ERROR_INDEX, {"index ", " is out of range for ", " elements"},
              {written.value, length});
     return index.value;
+}
+
+std::optional<Bounds> item_bounds(const Array& array) {
+    if (array.items.empty() || !is_signed(array.type) ||
+        !std::ranges::all_of(array.items, &Value::is_constant))
+        return std::nullopt;
+    const auto [lowest, highest] = std::ranges::minmax(array.items, {}, &Value::as_integer);
+    return Bounds{lowest.as_integer(), highest.as_integer()};
 }
 
 /// The block of `values` that leading indices pick, where `values` is laid out as `shape`.
@@ -218,7 +225,7 @@ Operand element_of(Context& cx, const Operand& operand, const Values& indices) {
         return record_element(cx, *records, indices);
     const auto& array = std::get<Array>(operand.kind);
     if (indices.size() == array.shape.size())
-        return Scalar{element_at(cx.builder, operand, indices), array.adapts, {}};
+        return Scalar{element_at(cx.builder, operand, indices), array.adapts, item_bounds(array)};
     return computed_array(array.type, drop(array.shape, indices.size()),
                           [operand, indices](ir::Builder& builder, const Values& rest) {
                               return element_at(builder, operand, ir::join(indices, rest));

@@ -95,9 +95,7 @@ Array array_of(Context& cx, ScalarType type, ir::Shape shape, Values items) {
     } else if (array.items.size() > max_selected &&
                std::ranges::all_of(array.items, &Value::is_constant)) {
         // A table lookup beats a long chain of selects.
-        array.stored = Value(ir::Type::array(type, array.shape));
-        cx.builder.append_to(cx.builder.outermost_id(),
-                             {ir::Pack{}, array.items, {}, {array.stored}, cx.here()});
+        cx.builder.in_outermost([&] { array.stored = store(cx, array); });
     }
     return array;
 }

@@ -20,6 +20,9 @@ bool is_closed(const Bounds& bounds) {
 Extent wider(const ExtentFacts& facts, const Extent& a, const Extent& b, std::int64_t unknown) {
     if (a == unknown || b == unknown)
         return unknown;
+    if (a.constant() && b.constant())
+        return unknown == unknown_low ? std::min(*a.constant(), *b.constant())
+                                      : std::max(*a.constant(), *b.constant());
     const Extent excess = unknown == unknown_low ? b - a : a - b;
     return facts.proves_nonnegative(excess)       ? a
            : facts.proves_nonnegative(0 - excess) ? b
@@ -83,6 +86,16 @@ std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, 
                                                    : std::nullopt;
 } catch (const std::overflow_error&) {
     return std::nullopt;
+}
+
+Scalar either(const ExtentFacts& facts, Value value, const Scalar& a, const Scalar& b) {
+    Scalar result{std::move(value), a.adapts && b.adapts, std::nullopt};
+    const std::optional<Bounds> first = bounds_of(a);
+    const std::optional<Bounds> second = bounds_of(b);
+    if (first && second && is_integer(result.value.element()))
+        result.bounds = Bounds{wider(facts, first->lowest, second->lowest, unknown_low),
+                               wider(facts, first->highest, second->highest, unknown_high)};
+    return result;
 }
 
 } // namespace kiln::frontend

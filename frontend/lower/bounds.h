@@ -9,4 +9,7 @@ namespace kiln::frontend {
 std::optional<Bounds> result_bounds(ExtentFacts& facts, ir::Op op, ScalarType type,
                                     const Scalar& left, const Scalar& right);
 
+/// `value` is one of the two scalars. It adapts if both do, and keeps what bounds they share.
+Scalar either(const ExtentFacts& facts, Value value, const Scalar& a, const Scalar& b);
+
 } // namespace kiln::frontend

@@ -2,6 +2,7 @@
 
 #include "frontend/lower/arithmetic.h"
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/bounds.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/reductions.h"
@@ -110,8 +111,8 @@ Operand lower_where(const BuiltinCall& call) {
     Operand result = map_elements(
         cx, {cast(cx, x[0], ScalarType::Bool), adapt(cx, x[1], type), adapt(cx, x[2], type)}, type,
         [](Builder& b, const Values& v) { return b.select(v[0], v[1], v[2]); });
-    if (auto* scalar = std::get_if<Scalar>(&result.kind))
-        scalar->adapts = adapts(x[1]) && adapts(x[2]);
+    if (const auto* scalar = result.as<Scalar>())
+        return either(cx.extents, scalar->value, *x[1].as<Scalar>(), *x[2].as<Scalar>());
     return result;
 }
 

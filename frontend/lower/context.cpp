@@ -34,7 +34,7 @@ void Context::check(const Value& condition, kiln_status status, std::vector<std:
 }
 
 llvm::SaveAndRestore<int> Context::descend() {
-    inlined_expressions += in_progress.size() > 1 ? 1 : 0;
+    inlined_expressions += is_inlining() ? 1 : 0;
     if (inlined_expressions > max_inlined_expressions) {
         diagnostics.error(here(), "too-large",
                           "inlining makes this kernel larger than " +

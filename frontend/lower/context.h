@@ -41,6 +41,10 @@ struct Context {
     };
     std::map<const ast::Declaration*, Constant> constants;
 
+    /// What is constant here may not be so for other callers, or may be ruled out by a test, so an
+    /// error that depends on a value is left to run time.
+    bool is_inlining() const { return in_progress.size() > 1; }
+
     /// Moves the place that new nodes and errors are given.
     void at(ir::Location location) { builder.location = location; }
     ir::Location here() const { return builder.location; }

@@ -1,6 +1,7 @@
 #include "frontend/lower/control.h"
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/bounds.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 
@@ -59,20 +60,18 @@ Operand branch(Context& cx, const Value& condition, llvm::function_ref<Operand()
     Side first = lower_side(cx, then_side);
     Side second = lower_side(cx, else_side);
     cx.at(location);
+    const Operands written = {first.value, second.value};
     if (!is_nothing(first.value) || !is_nothing(second.value)) {
         const Type type = joint_type(cx, first.value, second.value);
-        const bool both_adapt = type.shape.empty() && first.value.is_numeric() &&
-                                second.value.is_numeric() && adapts(first.value) &&
-                                adapts(second.value);
         yield_value(cx, first, type);
         yield_value(cx, second, type);
-        if (both_adapt)
-            std::get<Scalar>(first.value.kind).adapts = true;
     }
     const Values results =
         cx.builder.branch(condition, std::move(first.region), std::move(second.region));
     std::span<const Value> rest = results;
     cx.frame->set_state(rest);
+    if (first.value.as<Scalar>() != nullptr)
+        return either(cx.extents, rest[0], *written[0].as<Scalar>(), *written[1].as<Scalar>());
     return with_values(first.value, rest);
 }
 

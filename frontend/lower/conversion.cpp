@@ -20,6 +20,17 @@ bool keeps_value(const Value& value, ScalarType type) {
            (converted.as_real() < 0) == (value.as_real() < 0);
 }
 
+bool surely_fits(const Scalar& scalar, ScalarType type) {
+    const Value& value = scalar.value;
+    if (value.is_constant() || !is_integer(type) || !is_integer(value.element()) ||
+        value.element() == type)
+        return keeps_value(value, type);
+    const auto holds = [&](const ir::Extent& bound) {
+        return bound.constant() && keeps_value(Value::index(*bound.constant()), type);
+    };
+    return scalar.bounds && holds(scalar.bounds->lowest) && holds(scalar.bounds->highest);
+}
+
 ScalarType promote_or_fail(Context& cx, ScalarType a, ScalarType b) {
     const std::optional<ScalarType> promoted = ir::promote(a, b);
     if (!promoted)
@@ -110,10 +121,21 @@ Operand cast(Context& cx, const Operand& operand, ScalarType type) {
 }
 
 Operand adapt(Context& cx, const Operand& operand, ScalarType type) {
-    for (const Value& value : adapts(operand) ? known_values(operand) : Values())
-        if (!keeps_value(value, type))
-            cx.fail("literal-range",
-                    value.constant_text() + " does not fit in " + std::string(name_of(type)));
+    for (const Value& value : adapts(operand) ? known_values(operand) : Values()) {
+        const auto* scalar = operand.as<Scalar>();
+        if (surely_fits(scalar != nullptr ? *scalar : typed(value), type))
+            continue;
+        const std::string complaint = " does not fit in " + std::string(name_of(type));
+        if (value.is_constant() && !cx.is_inlining())
+            cx.fail("literal-range", value.constant_text() + complaint);
+        ir::Builder& b = cx.builder;
+        Value is_kept = b.apply(ir::Op::Eq, {b.cast(b.cast(value, type), value.element()), value});
+        if (is_signed(type) != is_signed(value.element()))
+            is_kept = b.apply(
+                ir::Op::And,
+                {is_kept, b.apply(ir::Op::Le, {Value::index(0), b.cast(value, ScalarType::I64)})});
+        cx.check(is_kept, KILN_ERROR_VALUE, {"", complaint}, {b.cast(value, ScalarType::I64)});
+    }
     return cast(cx, operand, type);
 }
 

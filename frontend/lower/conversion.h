@@ -20,7 +20,7 @@ bool converts_implicitly(const Operand& operand, ScalarType type);
 
 /// `T(x)`
 Operand cast(Context& cx, const Operand& operand, ScalarType type);
-/// A cast that refuses a literal which does not fit.
+/// A cast that refuses an adapting integer which does not fit, at run time if need be.
 Operand adapt(Context& cx, const Operand& operand, ScalarType type);
 
 /// Converts without narrowing. `what` names the destination, as in "`x`".

@@ -87,6 +87,9 @@ void reject_division_comment(Context& cx, const Expression& expression) {
 
 [[noreturn]] void fail_not_writable(Context& cx, const Variable& variable) {
     const std::string name = quote(variable.name);
+    if (variable.is_slot)
+        cx.fail("not-assignable", "the slot " + name + " can only be changed by assigning to it",
+                "write the update in the body, as in `" + variable.name + " += e`");
     switch (variable.kind) {
     case Variable::Kind::Mutable:
         cx.fail("outer-write",

@@ -17,7 +17,7 @@ const std::map<std::string_view, double> built_in_constants = {
     {"inf", std::numeric_limits<double>::infinity()},
     {"nan", std::numeric_limits<double>::quiet_NaN()}};
 
-/// A top-level constant is computed where a kernel first needs it.
+/// A top-level constant is computed once, ahead of the statement that first needs it.
 Operand evaluate_constant(Context& cx, const Global& global) {
     const ast::Declaration* declaration = global.as<ast::Declaration>();
     if (const auto known = cx.constants.find(declaration);
@@ -30,10 +30,12 @@ Operand evaluate_constant(Context& cx, const Global& global) {
     const llvm::SaveAndRestore in_frame(cx.frame, &frame);
     const llvm::SaveAndRestore exact(cx.builder.relaxed, false);
     cx.in_progress.push_back(declaration);
-    Operand value = lower_initial_value(cx, *declaration);
+    const llvm::SaveAndRestore whole_arrays(cx.per_element, false);
+    Operand value;
+    cx.builder.in_outermost([&] { value = lower_initial_value(cx, *declaration); });
     cx.in_progress.pop_back();
     suggest_name(value, declaration->names[0].text);
-    cx.constants.insert_or_assign(declaration, Context::Constant{value, cx.builder.region_id()});
+    cx.constants.insert_or_assign(declaration, Context::Constant{value, cx.builder.outermost_id()});
     return value;
 }
 

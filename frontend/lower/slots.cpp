@@ -3,6 +3,7 @@
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/names.h"
 #include "frontend/lower/reductions.h"
 #include "frontend/lower/types.h"
 #include "ir/folding.h"
@@ -105,8 +106,16 @@ Operand Slots::start_of(const ast::Slot& slot, const SlotUse& use) {
     const Combiner combiner = use.combiner.value_or(Combiner::Sum);
     Operand start = typed(combiner == Combiner::Sum ? Value::number(*element, 0)
                                                     : ir::identity_of(combiner, *element));
-    if (slot.start)
+    if (slot.start) {
+        for_each_subexpression(*slot.start, [&](const ast::Expression& part) {
+            const auto* name = part.as<ast::Reference>();
+            cx_.at(part.location);
+            if (name != nullptr && names_.contains(name->name) && !names_a_value(cx_, name->name))
+                cx_.fail("bad-slot",
+                         "a start cannot read a slot, since slots start before the first op");
+        });
         start = lower_expression(cx_, *slot.start);
+    }
     start = fill(cx_, start, type, quote(slot.name.text));
     const std::size_t size = static_size(type.shape).value_or(0);
     const llvm::SaveAndRestore in_scalars(cx_.per_element, size > 0 && size <= max_cells);

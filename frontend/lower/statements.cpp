@@ -102,15 +102,22 @@ void lower(Context& cx, const ast::If& statement) {
     lower_if(cx, statement, {});
 }
 
-/// How many values a range with that stride has.
+/// How many values a range with that stride has. The distance may need all 64 bits.
 Scalar trip_count(Context& cx, const Scalar& begin, const Scalar& end, std::int64_t stride) {
-    const Operand distance = stride < 0 ? apply(cx, Op::Sub, {begin, end}, "by")
-                                        : apply(cx, Op::Sub, {end, begin}, "by");
-    if (stride == -1)
-        return *distance.as<Scalar>();
-    const Value step = Value::index(-std::abs(stride));
-    return typed(cx.builder.apply(
-        Op::Neg, {cx.builder.apply(Op::FloorDiv, {distance.as<Scalar>()->value, step})}));
+    const Scalar& low = stride < 0 ? end : begin;
+    const Scalar& high = stride < 0 ? begin : end;
+    const Scalar distance = *apply(cx, Op::Sub, {high, low}, "by").as<Scalar>();
+    if (stride == -1 && distance.bounds)
+        return distance;
+    ir::Builder& b = cx.builder;
+    const auto number = [](std::int64_t value) { return Value::integer(ScalarType::U64, value); };
+    const Value last = b.apply(Op::Sub, {b.cast(distance.value, ScalarType::U64), number(1)});
+    const Value count =
+        b.apply(Op::Add, {b.apply(Op::FloorDiv, {last, number(std::abs(stride))}), number(1)});
+    const Value capped =
+        b.apply(Op::Min, {count, number(std::numeric_limits<std::int64_t>::max())});
+    return typed(b.select(b.apply(Op::Lt, {low.value, high.value}), b.cast(capped, ScalarType::I64),
+                          Value::index(0)));
 }
 
 void lower(Context& cx, const ast::For& statement) {

@@ -136,8 +136,7 @@ ir::Shape checked_shape(Context& cx, const std::vector<Scalar>& lengths) {
     Value count = Value::real(ScalarType::F64, 1);
     for (const Scalar& length : lengths) {
         const std::optional<ir::Extent> exact = exact_extent(length);
-        if (length.value.is_constant() && length.value.as_integer() < 0 &&
-            cx.in_progress.size() <= 1)
+        if (length.value.is_constant() && length.value.as_integer() < 0 && !cx.is_inlining())
             cx.fail("bad-extent", "an extent cannot be negative");
         if (!exact || !cx.extents.proves_nonnegative(*exact))
             cx.check(builder.apply(Op::Le, {Value::index(0), length.value}), KILN_ERROR_VALUE,

@@ -24,7 +24,7 @@ KILN_INLINE V each_lane(Function function, V first, More... more) {
 }
 #endif
 
-#if KILN_VECTOR_BYTES == 64
+#if KILN_VECTOR_BYTES == 64 || defined(__AVX512VL__)
 #define KILN_ROUND(suffix, mode) "vrndscale" suffix " $" #mode ", %1, %0"
 #else
 #define KILN_ROUND(suffix, mode) "vround" suffix " $" #mode ", %1, %0"
