@@ -154,7 +154,8 @@ def test_a_check_that_cannot_move_ahead_of_a_write_costs_a_copy(explain):
 def test_a_pairwise_that_accumulates_is_parallel_and_a_barrier(explain):
     before, after = "self { k.v *= 0.9 }", "self { k.x += k.v }"
     kernel = explain(flow(f"{before} |> {before} |> {PULL} |> {after} |> {TOTAL}", "r.total"))
-    assert [loop["ops"][-1] for loop in kernel["loops"]] == ["self", "pairwise", "reduce"]
+    ops = [loop["ops"][-1] for loop in kernel["loops"]]
+    assert [op for op in ops if op not in ("columns", "copy")] == ["self", "pairwise", "reduce"]
     assert all(map(is_parallel, kernel["loops"]))
 
 

@@ -14,7 +14,7 @@ import pytest
 from random_programs import model
 from random_programs.expressions import UNARY_MATH
 from random_programs.inputs import special_values
-from random_programs.paths import KILN, assert_same_bits, build, each_path, output_of
+from random_programs.paths import KILN, TOOLCHAINS, assert_same_bits, build, each_path, output_of
 
 SOURCE = """
 shape(Cell) { v: f64 }
@@ -36,6 +36,7 @@ kernel exact_caller(x: f64[n]) -> f64 { return loose_total(x) }
 
 kernel cross(a: f32[n], b: f32[n], c: f32[n], d: f32[n]) -> f32[n] { return a * b - c * d }
 kernel divide(a: i32[n], b: i32[n]) -> (i32[n], i32[n]) { return div(a, b), a % b }
+kernel share(x: i8[n]) -> i8 { return div(x[0], n) }
 kernel grows(x: i32[n]) -> bool[n] { return x + 1 > x }
 kernel previous(x: f64[n], i: i64) -> f64 { return x[(i - 1) % n] }
 kernel shrink(x: f64[n]) -> f64[n] { return x - x * 0.001 }
@@ -181,6 +182,24 @@ def test_floor_division_of_floats_equals_numpy(m):
     a, b = (grid.ravel() for grid in np.meshgrid(values, values))
     with np.errstate(all="ignore"):
         assert_gives(m.floored, [a, b], a // b, a % b)
+
+
+def test_an_extent_that_does_not_fit_the_type_it_meets_fails_the_call(m):
+    assert_gives(m.share, [np.full(127, -128, np.int8)], np.int8(-2))
+    for _ in each_path():
+        with pytest.raises(ValueError, match="257 does not fit in i8"):
+            m.share(np.full(257, 100, np.int8))
+
+
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+def test_rounding_with_more_live_vectors_than_avx2_has_registers(toolchain, tmp_path):
+    roundings = {"floor": np.floor, "ceil": np.ceil, "round": np.rint, "trunc": np.trunc}
+    terms = [(name, factor) for factor in range(1, 7) for name in roundings]
+    total = " + (".join(f"{name}(x * {factor})" for name, factor in terms) + ")" * (len(terms) - 1)
+    module = build(f"kernel f(x: f64[n]) -> f64[n] {{ return {total} }}", tmp_path, toolchain)
+    x = noise(100)
+    expected = sum((roundings[name](x * factor) for name, factor in terms), -0.0)
+    assert_gives(module.f, [x], expected)
 
 
 def test_an_output_may_be_the_input(m):

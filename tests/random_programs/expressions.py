@@ -236,7 +236,7 @@ def array_literal(scope, dtype, shape, depth):
     return spell("[{}]", "np.array([{}])", comma_list(items))
 
 
-def subscript(scope, extent, depth):
+def subscript(scope, extent, depth, literals=True):
     """An `i64` that is usually in range."""
     counters = [counter for counter, limit in scope.counters if limit == extent]
     if counters and scope.chance(0.6):
@@ -245,10 +245,10 @@ def subscript(scope, extent, depth):
         kiln = scope.rng.choice(forms)
         python = kiln.replace("div({}, 2)", "({} // 2)")
         return spell(kiln, python, scope.pick(counters).expr)
-    if scope.chance(0.15):
+    if literals and scope.chance(0.15):
         return scope.rng.choice([Expr("0", "0"), Expr("-1", f"{extent} - 1")])
     value = expression(scope, "i64", (), min(depth, 1))
-    if isinstance(extent, str) and scope.chance(0.06):
+    if scope.chance(scope.draft.risk_of_bad_index):
         return spell(f"({{}} % ({extent} + 1))", None, value)
     return spell(
         scope.rng.choice([f"({{}} % {extent})", f"clip({{}}, 0, {extent} - 1)"]), None, value

@@ -29,8 +29,9 @@ OP_WEIGHTS = {
 }
 FOLDS = ("reduce", "reduce(pairs)")
 OVER_PAIRS = ("pairwise", "reduce(pairs)")
-# Sizes of array slots. Past 8, floats have an order of their own, which test_flows.py checks.
-SLOT_SHAPES = [()] * 9 + [(3,), (8,), (20,)]
+# Past 8 elements, a slot of floats has an order of its own, which test_flows.py checks.
+BINS = (20,)
+SLOT_SHAPES = [()] * 9 + [(3,), (8,), BINS]
 
 
 @dataclass
@@ -63,6 +64,16 @@ class Op:
     body: Code | None = None
     reads: set = field(default_factory=set)
     updates: set = field(default_factory=set)
+
+    @property
+    def has_bins(self):
+        return any(slot.variable.shape == BINS for slot in self.slots)
+
+    @property
+    def folded(self):
+        """The slots that take the blocked order."""
+        in_index_order = self.has_bins and self.kind in OVER_PAIRS
+        return [slot for slot in self.slots if slot.combiner and not in_index_order]
 
 
 def flattened(ops):
@@ -141,7 +152,7 @@ def any_source(scope):
 def any_slot(scope, kind):
     combiner = scope.rng.choice([*COMBINERS, *"+++++"]) if kind in FOLDS else None
     shape = scope.rng.choice(SLOT_SHAPES) if combiner in ("+", "min", None) else ()
-    kinds = "b" if combiner in ("and", "or") else "iu" if shape == (20,) else "iuf"
+    kinds = "b" if combiner in ("and", "or") else "iu" if shape == BINS else "iuf"
     variable = Variable(scope.draft.name("s"), scope.any_type(kinds), shape)
     has_start = combiner is None or scope.chance(0.3)
     return Slot(variable, combiner, typed_literal(scope, variable.dtype) if has_start else None)
@@ -248,7 +259,7 @@ def pass_twin(records, op):
     body = Code([], loads + op.body.python + stores * first.mutable)
     for other in second:
         body = body.under(Expr("", f"for {position_of(other).python} in span({here} + 1, {count})"))
-    terms = [slot.variable.python for slot in op.slots if slot.combiner]
+    terms = [slot.variable.python for slot in op.folded]
     body = (
         Code([], [f"{term} = terms_{term}[{here}].copy()" for term in terms])
         + body
@@ -272,6 +283,7 @@ def combines_once(op):
         each.kind in ("self", "reduce", "step")
         and not (each.kind == "self" and each.updates)
         and not each.reads & updated
+        and not each.has_bins
         for each in inside
     )
 
@@ -285,7 +297,7 @@ def op_twin(records, op, is_combined_later=False):
         code = sum(twins, Code()).under(Expr("", op.header.python))
     else:
         code = pass_twin(records, op)
-    for slot in (s for each in flattened([op]) for s in each.slots if s.combiner and combines_here):
+    for slot in (s for each in flattened([op]) for s in each.folded if combines_here):
         name, combiner = slot.variable.python, repr(slot.combiner)
         shape = python_tuple(records.shape + slot.variable.shape)
         start = f"terms_{name} = full(identity({combiner}, {slot.variable.dtype}), {shape})"

@@ -125,7 +125,8 @@ def call(scope):
     if scope.room <= 0:
         return None
     is_kernel = not scope.per_element and scope.chance(0.5)
-    plain = [v for v in scope.variables if "." not in v.name and "(" not in v.name]
+    # Not fields, positions or slots.
+    plain = [v for v in scope.variables if v.name.isidentifier() and not v.name.startswith("s")]
     candidates = passable(plain + scope.records)
     if not is_kernel:
         candidates += [v for v in plain if not v.shape and v.dtype != GENERIC]

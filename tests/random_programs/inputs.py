@@ -9,6 +9,7 @@ from .syntax import GENERIC, Records, columns_of
 TINY = (0, 1, 2, 3, 4, 5, 7, 8, 9)
 SMALL = (15, 16, 17, 31, 32, 33, 47, 63, 64, 65)
 MEDIUM = (127, 128, 129, 136, 255, 257, 300)
+PAIRED = (257, 384, 515)
 LARGE = (1023, 1024, 1025, 2047, 2049, 3073)
 HUGE = (8191, 8192, 16385, 20011, 33000)
 
@@ -40,7 +41,7 @@ def data(rng, dtype, shape, is_wild):
 
 def sizes(rng, program):
     groups = [TINY, TINY, SMALL, SMALL, MEDIUM]
-    groups += [MEDIUM] if program.has_pairs else [LARGE, HUGE]
+    groups += [PAIRED] if program.has_pairs else [LARGE, HUGE]
     return [int(rng.choice(group)) for group in groups]
 
 

@@ -129,7 +129,8 @@ def record_copy(scope):
         return None
     source = scope.pick(r for r in scope.records if r.dtype == target.dtype)
     (to, code), (at, more) = (
-        bind(scope, subscript(scope, records.shape[0], 1), "i64") for records in (target, source)
+        bind(scope, subscript(scope, records.shape[0], 1, literals=False), "i64")
+        for records in (target, source)
     )
     twin = [
         f"{a.python} = put({a.python}, at({b.python}, {at.name}), {to.name})"

@@ -149,6 +149,7 @@ class Draft:
         # Each program has a style of its own, so that rare constructs meet each other often.
         self.emphasis = defaultdict(lambda: self.rng.choice([0.02, 0.3, 1, 1, 1, 4]))
         self.depth = self.rng.choice([1, 2, 2, 3])
+        self.risk_of_bad_index = self.rng.choice([0, 0.03, 0.03, 0.3])
         self.types = (*TYPES, *self.rng.sample(TYPES, self.rng.randint(0, 2)) * 40)
 
     def name(self, stem):

@@ -16,3 +16,13 @@ kernel shift(pts: mut Pt[n]) {
     init(pts)
     | kernel k |> self { k.x = pts.x[(index(k) + 1) % n] }
 }
+
+kernel attract(pts: mut Pt[n]) {
+    init(pts)
+    | kernel k |> pairwise { const d = k.x - k.other.x  k.v -= d  k.other.v += d }
+}
+
+kernel collide(pts: mut Pt[n]) {
+    init(pts)
+    | kernel k |> pairwise { const d = k.v - k.other.v  k.v -= d  k.other.v += d }
+}
