@@ -1,6 +1,7 @@
 # kiln_add_library(<name> [STATIC | SHARED] <file.k>... [ISA <name>...] [TARGET <triple>])
 #
-# Builds kernels into a library. A target that links it can include <file>.h.
+# Builds kernels into a library. A target that links it can include <file>.k.h, or just
+# <file>.h if no other header has that name.
 # Imported headers see the library's include directories and compile definitions.
 
 cmake_policy(PUSH)
@@ -48,17 +49,22 @@ function(kiln_add_library name)
 
         set(out "${folder}/${stem}")
         add_custom_command(
-            OUTPUT "${out}.o" "${out}.h"
+            OUTPUT "${out}.o" "${out}.k.h"
             COMMAND Kiln::kiln build "${source}" ${flags}
-                -o "${out}.o" --header "${out}.h" -MF "${out}.d"
+                -o "${out}.o" --header "${out}.k.h" -MF "${out}.d"
                 "$<$<BOOL:${includes}>:-I$<JOIN:${includes},;-I>>"
                 "$<$<BOOL:${defines}>:-D$<JOIN:${defines},;-D>>"
             DEPENDS "${source}" Kiln::kiln
             DEPFILE "${out}.d"
             COMMENT "Building Kiln module ${stem}"
             COMMAND_EXPAND_LISTS VERBATIM)
-        target_sources(${name} PRIVATE "${out}.o" "${out}.h")
+        target_sources(${name} PRIVATE "${out}.o" "${out}.k.h")
+        file(CONFIGURE OUTPUT "${folder}/short/${stem}.h" CONTENT [[#include "../@stem@.k.h"]] @ONLY)
     endforeach()
+
+    # Searched last, so that particle.k hides no particle.h, and math.k no <math.h>.
+    target_compile_options(${name} PUBLIC
+        "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:C,CXX>:-idirafter${folder}/short>>")
 
     # A generated header includes the headers that its source imports.
     foreach(include_folder IN ITEMS "${folder}" LISTS source_folders)

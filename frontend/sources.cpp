@@ -30,22 +30,34 @@ std::string encoding_fault(llvm::StringRef text) {
     return "";
 }
 
+/// Where a file is.
+struct Place {
+    std::string path;
+    std::string spelling; // from the first file's folder or an include folder, for an #include
+};
+
+std::string under(llvm::StringRef folder, const std::string& name) {
+    llvm::SmallString<256> path(llvm::sys::path::is_absolute(name) ? "" : folder);
+    llvm::sys::path::append(path, name);
+    return path.str().str();
+}
+
 class Loader {
 public:
     Loader(Sources& sources, const HeaderOptions& options, ir::Diagnostics& diagnostics)
         : sources_(sources), options_(options), diagnostics_(diagnostics) {}
 
-    SourceFile& load(const std::string& path, const std::string& spelling) {
+    SourceFile& load(const Place& place) {
         SourceFile& file = sources_.files.emplace_back();
         fs::UniqueID id;
-        if (!fs::getUniqueID(path, id))
+        if (!fs::getUniqueID(place.path, id))
             loaded_[id] = &file;
-        depend_on(path);
+        depend_on(place.path);
         importing_.push_back(&file);
-        if (importing_.size() > 1 && is_header(path))
-            load_header(file, path, spelling);
+        if (importing_.size() > 1 && is_header(place.path))
+            load_header(file, place);
         else
-            load_source(file, path);
+            load_source(file, place);
         importing_.pop_back();
         return file;
     }
@@ -61,7 +73,8 @@ private:
         diagnostics_.error({std::move(name), path, 0, 0, std::move(message), std::move(hint), ""});
     }
 
-    void load_source(SourceFile& file, const std::string& path) {
+    void load_source(SourceFile& file, const Place& place) {
+        const std::string& path = place.path;
         auto buffer = llvm::MemoryBuffer::getFile(path);
         if (!buffer)
             return refuse(path, "unreadable",
@@ -74,12 +87,12 @@ private:
             return refuse(path, "bad-encoding", fault, "save it as UTF-8");
         file.syntax = parse(diagnostics_.add_file(std::move(*buffer)), diagnostics_);
         for (const ast::Name& import : file.syntax.imports)
-            follow_import(file, path, import);
+            follow_import(file, place, import);
         declare_own_names(file);
     }
 
-    void load_header(SourceFile& file, const std::string& path, const std::string& spelling) {
-        file.header = import_header(path, spelling, options_, diagnostics_);
+    void load_header(SourceFile& file, const Place& place) {
+        file.header = import_header(place.path, place.spelling, options_, diagnostics_);
         for (const std::string& dependency : file.header.dependencies)
             depend_on(dependency);
         for (const HostStruct& host : file.header.structs)
@@ -87,22 +100,22 @@ private:
     }
 
     /// Looks beside the importing file, then in the include folders.
-    std::optional<std::string> find(const std::string& importer, const std::string& name) const {
-        std::vector<std::string> folders = options_.include_dirs;
-        folders.insert(folders.begin(), llvm::sys::path::parent_path(importer).str());
-        for (const std::string& folder : folders) {
-            llvm::SmallString<256> path(llvm::sys::path::is_absolute(name) ? "" : folder);
-            llvm::sys::path::append(path, name);
-            if (fs::is_regular_file(path))
-                return path.str().str();
-        }
+    std::optional<Place> find(const Place& importer, const std::string& name) const {
+        using llvm::sys::path::parent_path;
+        std::vector<Place> places = {
+            {under(parent_path(importer.path), name), under(parent_path(importer.spelling), name)}};
+        for (const std::string& folder : options_.include_dirs)
+            places.push_back({under(folder, name), name});
+        for (const Place& place : places)
+            if (fs::is_regular_file(place.path))
+                return place;
         return std::nullopt;
     }
 
-    void follow_import(SourceFile& file, const std::string& importer, const ast::Name& import) {
-        const std::optional<std::string> path = find(importer, import.text);
+    void follow_import(SourceFile& file, const Place& importer, const ast::Name& import) {
+        const std::optional<Place> place = find(importer, import.text);
         fs::UniqueID id;
-        if (!path || fs::getUniqueID(*path, id))
+        if (!place || fs::getUniqueID(place->path, id))
             return diagnostics_.error(import.location, "unknown-import",
                                       "cannot find `" + import.text + "`",
                                       "imports are looked for beside this file, then in each -I");
@@ -114,8 +127,7 @@ private:
             return diagnostics_.error(import.location, "too-deep",
                                       "imports are nested more than " +
                                           std::to_string(max_import_depth) + " deep");
-        for (const auto& [name, global] :
-             (known != nullptr ? *known : load(*path, import.text)).globals)
+        for (const auto& [name, global] : (known != nullptr ? *known : load(*place)).globals)
             declare(file, {name, import.location}, global);
     }
 
@@ -163,7 +175,7 @@ Sources load_sources(const std::string& path, const HeaderOptions& options,
                      ir::Diagnostics& diagnostics) {
     Sources sources;
     sources.name = llvm::sys::path::stem(path).str();
-    Loader(sources, options, diagnostics).load(path, path);
+    Loader(sources, options, diagnostics).load({path, llvm::sys::path::filename(path).str()});
     return sources;
 }
 

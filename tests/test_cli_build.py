@@ -119,7 +119,7 @@ def test_a_header_may_not_hide_the_one_that_it_includes(kiln, tmp_path):
     (tmp_path / "pt.h").write_text("struct Pt { double x; };")
     (tmp_path / "pt.k").write_text('import "pt.h"\nkernel f(p: Pt[n]) -> f64 { return sum(p.x) }')
     done = kiln("build", "pt.k", "-o", "out/pt.o", "--header", "out/pt.h", status=2)
-    assert "would include itself in place of the imported pt.h" in done.stderr
+    assert "would include itself in place of the imported pt.h; name it pt.k.h" in done.stderr
     assert not list((tmp_path / "out").iterdir())
 
 

@@ -28,7 +28,7 @@ std::string header_text(const ir::ModuleInterface& module, const std::filesystem
             path.filename() == std::filesystem::path(record->host_header).lexically_normal())
             usage_error("the generated " + path.string() +
                         " would include itself in place of the imported " + record->host_header +
-                        "; give one of them another name");
+                        "; name it " + module.name + ".k.h instead");
     return codegen::print_header(module);
 }
 

@@ -24,7 +24,7 @@ struct Header {
     std::vector<std::string> dependencies; // the header and the non-system headers it includes
 };
 
-/// `spelling` is the path as the import wrote it. Clang's errors go to `diagnostics`.
+/// `spelling` is the path for the generated header to include. Clang's errors go to `diagnostics`.
 Header import_header(const std::string& path, const std::string& spelling,
                      const HeaderOptions& options, ir::Diagnostics& diagnostics);
 
