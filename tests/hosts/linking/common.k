@@ -1,0 +1,1 @@
+shape(Pt) { x: f64, mass: f64 }
