@@ -18,6 +18,7 @@ build: $(BUILD)/venv/linked
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 test: build
+	@scripts/setup-aarch64 $(BUILD)/aarch64
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
 demo: compiler
@@ -29,7 +30,9 @@ lint: $(BUILD)/lint/venv/installed
 	scripts/lint $(BUILD)/lint $(JOBS)
 
 bench: build $(BUILD)/bench-venv/installed
-	KILN_BIN=$(abspath $(KILN)) $(BUILD)/bench-venv/bin/python benchmarks/run.py $(FILTER)
+	@scripts/setup libbenchmark-dev
+	KILN_BIN=$(abspath $(KILN)) PYTHONPATH=$(abspath $(BUILD))/python \
+		$(BUILD)/bench-venv/bin/python benchmarks/run.py $(FILTER)
 
 clean:
 	rm -rf $(BUILD)

@@ -40,6 +40,7 @@ private:
     void print(const ir::Splat&, const ir::Node& node);
     void print(const ir::Positions&, const ir::Node& node);
     void print(const ir::LiveLanes&, const ir::Node& node);
+    void print(const ir::HandOver& mark, const ir::Node& node);
     void print(const ir::AnyLane&, const ir::Node& node);
     void print(const ir::Binned&, const ir::Node& node);
 

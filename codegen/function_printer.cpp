@@ -2,11 +2,24 @@
 
 #include "codegen/arguments.h"
 #include "codegen/body_printer.h"
+#include "ir/traversal.h"
 
 namespace kiln::codegen {
 
 using namespace ir;
 using std::to_string;
+
+namespace {
+
+/// LLVM takes time quadratic in the loops of one function, and the reference path fuses none.
+bool has_many_loops(const Function& function) {
+    constexpr int many = 40;
+    int loops = 0;
+    for_each_node(function.body, [&](const Node& node) { loops += node.is<Walk>() ? 1 : 0; });
+    return loops > many;
+}
+
+} // namespace
 
 std::string BodyPrinter::Width::str() const {
     return to_string(lanes) + (vectors > 1 ? ", " + to_string(vectors) : "");
@@ -15,6 +28,8 @@ std::string BodyPrinter::Width::str() const {
 std::string BodyPrinter::print(const std::string& name) {
     const std::vector<Leaf> leaves = leaves_of(function_.signature);
     Writer head;
+    if (target_.is_reference && has_many_loops(function_))
+        head.line("KILN_UNOPTIMIZED");
     head.open("kiln_status " + name + "([[maybe_unused]] const Frame& frame) {");
     std::vector<int> scalar_results;
     for (std::size_t i = 0; i < leaves.size(); ++i) {
@@ -65,9 +80,8 @@ void BodyPrinter::assign(const std::string& variable, const Value& value) {
 
 void BodyPrinter::bind(const Value& value, const Expression& expression,
                        std::string_view fallback) {
-    const std::string type = value.is_vector() ? "auto" : type_text(value);
-    out_.line("const " + type + " " + names_.declare(value, fallback) + " = " + expression.text +
-              ";");
+    out_.line("const " + type_text(value) + " " + names_.declare(value, fallback) + " = " +
+              expression.text + ";");
 }
 
 void BodyPrinter::define(const Node& node, const Expression& expression) {
@@ -97,8 +111,10 @@ void BodyPrinter::print(const Bind& bound, const Node& node) {
 
 void BodyPrinter::print(const Splat& /*splat*/, const Node& node) {
     const Expression scalar = names_.of(node.operands[0]);
-    define(node, {call_text("splat", {"at", scalar.text}), Precedence::Atom, scalar.text,
-                  scalar.precedence});
+    // GCC may have promoted a narrow scalar, which it then refuses to mix with a vector.
+    const bool mixes_with_vectors = size_of(node.result().element()) >= 4;
+    define(node, {call_text("splat", {"at", scalar.text}), Precedence::Atom,
+                  mixes_with_vectors ? scalar.text : "", scalar.precedence});
 }
 
 void BodyPrinter::print(const Positions& /*positions*/, const Node& node) {
@@ -107,6 +123,14 @@ void BodyPrinter::print(const Positions& /*positions*/, const Node& node) {
 
 void BodyPrinter::print(const LiveLanes& /*lanes*/, const Node& node) {
     names_.define(node.result(), Expression::atom("live_lanes(at)"));
+}
+
+void BodyPrinter::print(const HandOver& mark, const Node& node) {
+    const Value& value = node.operands[0];
+    bind(node.result(),
+         Expression::atom(
+             call_text("hand_over<" + to_string(mark.number) + ">", {"at", text(value)})),
+         value.name().empty() ? "kept" : value.name() + "_kept");
 }
 
 void BodyPrinter::print(const AnyLane& /*any*/, const Node& node) {

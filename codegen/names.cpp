@@ -7,11 +7,12 @@ namespace {
 
 /// What function bodies are spelled with, besides the operations.
 constexpr std::string_view vocabulary =
-    "frame at slot load store gather splat positions live_lanes any_lane to_mask walk walk_scalars "
+    "frame at slot load store overwrite gather splat positions live_lanes any_lane to_mask walk "
+    "walk_scalars "
     "fail print_text print_scalar print_array infinity not_a_number lowest Frame Span Vec Bools "
     "Order Accuracy Format Temporary Spaced Padded Interleaved Argument Sum Product Min Max ArgMin "
     "ArgMax "
-    "walk_once walk_pairs lane_pairs reads adds self_positions other_positions PairSpan binned "
+    "walk_once walk_pairs lane_pairs reads adds self_positions other_positions hand_over binned "
     "Bins "
     "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64";
 

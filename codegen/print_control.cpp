@@ -22,6 +22,10 @@ std::string_view contract_text(Order order) {
     return "";
 }
 
+std::string handed_over(const Node& pairs) {
+    return to_string(std::ranges::count_if(pairs.body().nodes, &Node::is<HandOver>));
+}
+
 std::string fold_type(Combiner combiner, const Value& term) {
     return std::string(name_of(combiner)) + "<" + std::string(name_of(term.element())) + ">";
 }
@@ -180,7 +184,8 @@ void BodyPrinter::print_pairs(const std::string& call, const Node& node,
         cursors.push_back(names_.fresh(name.empty() ? "column" : name.substr(name.find('.') + 1)));
         const bool is_used = i >= reads || names_.is_used(body.parameters[2 + 2 * i]) ||
                              names_.is_used(body.parameters[3 + 2 * i]);
-        parameters += (i < reads ? ", const auto& " : ", auto& ") + (is_used ? cursors.back() : "");
+        parameters +=
+            (i < reads ? ", const auto& " : ", auto&& ") + (is_used ? cursors.back() : "");
     }
     std::vector<std::string> uses;
     for (std::size_t i = 0; i < reads; ++i) {
@@ -188,8 +193,7 @@ void BodyPrinter::print_pairs(const std::string& call, const Node& node,
         names_.define(body.parameters[3 + 2 * i], Expression::atom(cursors[i] + ".other"));
         uses.push_back(call_text("reads", {columns[i]}));
     }
-    out_.open(call + ", [=](const PairSpan<" + width_.str() + ">& at" + parameters +
-              ") KILN_BODY {");
+    out_.open(call + ", [=](const auto& at" + parameters + ") KILN_BODY {");
     print_nodes(body);
     auto yield = body.yields.begin();
     for (const auto& [combiner, terms, has_other] : sums) {
@@ -210,7 +214,7 @@ void BodyPrinter::print(const PairSums& sums, const Node& node) {
     while (columns.size() < sums.terms.reads + sums.terms.sums.size())
         columns.push_back(text(node.operands[columns.size()]));
     comment(sums.origins, "each record takes its terms in order");
-    print_pairs("walk_pairs<" + width_.str() + ">(frame, " +
+    print_pairs("walk_pairs<" + width_.str() + ", " + handed_over(node) + ">(frame, " +
                     names_.of(node.operands[0].type().shape[0]).loosened().text + ", " +
                     (node.operands.size() > columns.size() ? text(node.operands.back()) : "0"),
                 node, columns);
@@ -231,7 +235,7 @@ void BodyPrinter::print(const LanePairs& pairs, const Node& node) {
         out_.line(type_text(records) + " " + columns.back() + " = " + text(records) + ";");
     }
     const llvm::SaveAndRestore width(width_, {width_.lanes, 1});
-    print_pairs("lane_pairs(at", node, columns);
+    print_pairs("lane_pairs<" + handed_over(node) + ">(at", node, columns);
 }
 
 } // namespace kiln::codegen

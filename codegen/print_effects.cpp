@@ -39,6 +39,13 @@ void BodyPrinter::print(const Store& store, const Node& node) {
     const std::string buffer = text(node.operands[0]);
     if (store.access == Access::Scalar)
         assign(buffer + "[" + loose_text(node.operands[1]) + "]", node.operands[2]);
+    else if (store.may_stream)
+        out_.line(
+            call_text("overwrite",
+                      {buffer,
+                       names_.of(element_count(node.operands[0].type().shape)).loosened().text,
+                       "at", text(node.operands[2])}) +
+            ";");
     else
         out_.line(call_text("store", {buffer, "at", text(node.operands[2])}) + ";");
 }

@@ -84,7 +84,8 @@ std::string NameScope::fresh(std::string_view wanted) {
     const std::string base = identifier(wanted);
     std::string name = base;
     while (!taken_.insert(name).second)
-        name = base + (base.ends_with('_') ? "" : "_") + std::to_string(2 + next_suffix_[base]++);
+        name = identifier(base + (base.ends_with('_') ? "" : "_") +
+                          std::to_string(2 + next_suffix_[base]++));
     return name;
 }
 

@@ -22,15 +22,27 @@ const Origins* origins_of(const Node& node) {
     return loop != nullptr && !loop->origins.empty() ? &loop->origins : nullptr;
 }
 
-/// If the node chooses a version for a few records, the walk that takes their pairs in registers.
-const Node* small_system(const Node& node) {
-    const Node* walk = nullptr;
-    if (node.is<If>() && !contains<PairSums>(node.regions[0]) &&
-        contains<PairSums>(node.regions[1]))
-        for_each_node(node.regions[0], [&](const Node& inner) {
-            walk = inner.is<Walk>() && contains<LanePairs>(inner) ? &inner : walk;
-        });
-    return walk;
+/// A run of elementwise statements reads as one map.
+std::vector<std::string> ops_of(const Origins& origins) {
+    std::vector<std::string> ops;
+    for (const Origin& origin : origins)
+        if (origin.op != "map" || ops.empty() || ops.back() != "map")
+            ops.push_back(origin.op);
+    return ops;
+}
+
+/// Whether the first side of the node is a version of the second for a few records.
+bool has_small_version(const Node& node) {
+    if (!node.is<If>() || contains<PairSums>(node.regions[0]) ||
+        !contains<PairSums>(node.regions[1]))
+        return false;
+    bool takes_pairs = false;
+    for_each_node(node.regions[0], [&](const Node& inner) {
+        const auto* loop = inner.as<Loop>();
+        takes_pairs |= inner.is<LanePairs>() || (loop != nullptr && !loop->origins.empty() &&
+                                                 loop->why_ordered.text.empty());
+    });
+    return takes_pairs;
 }
 
 class Explainer {
@@ -51,8 +63,8 @@ public:
                 add_note(node, previous, needs_previous);
                 previous = &node;
                 from_previous.clear();
-            } else if (const Node* small = small_system(node)) {
-                note_small_system(*small);
+            } else if (has_small_version(node)) {
+                note_small_version(node.regions[0]);
                 visit(node.regions[1], is_repeated);
             } else {
                 for (const Region& inner : node.regions)
@@ -71,11 +83,9 @@ public:
 private:
     void add_loop(const Node& node, bool is_repeated) {
         Explanation::Loop& loop = result_.loops.emplace_back();
-        for (const Origin& origin : *origins_of(node)) {
-            if (origin.op != "map" || loop.ops.empty() || loop.ops.back() != "map")
-                loop.ops.push_back(origin.op);
+        loop.ops = ops_of(*origins_of(node));
+        for (const Origin& origin : *origins_of(node))
             loop.lines.push_back(sources_.line_of(origin.location));
-        }
         if (loop.ops.empty()) {
             loop.ops = {"fill"};
             loop.lines = {sources_.line_of(node.location)};
@@ -100,14 +110,16 @@ private:
         }
     }
 
-    void note_small_system(const Node& node) {
-        const Walk& walk = *node.as<Walk>();
-        std::vector<std::string> ops;
-        for (const Origin& origin : walk.origins)
-            ops.push_back(origin.op);
-        result_.notes.push_back("up to " + std::to_string(walk.lanes * walk.vectors) +
-                                " records take " + llvm::join(ops, " + ") + " in registers" +
-                                (contains<Loop>(node) ? ", and stay there across steps" : ""));
+    void note_small_version(const Region& version) {
+        for_each_node(version, [&](const Node& node) {
+            const auto* walk = node.as<Walk>();
+            if (walk == nullptr || !contains<LanePairs>(node))
+                return;
+            result_.notes.push_back("up to " + std::to_string(walk->lanes * walk->vectors) +
+                                    " records take " + llvm::join(ops_of(walk->origins), " + ") +
+                                    " in registers" +
+                                    (contains<Loop>(node) ? ", and stay there across steps" : ""));
+        });
     }
 
     std::string name_at_line(const Node& node) const {
@@ -131,7 +143,8 @@ private:
     void add_note(const Node& node, const Node* previous, bool needs_previous) {
         const std::string name = name_at_line(node);
         if (const auto* loop = node.as<Loop>()) {
-            const auto& [why, place] = loop->why_ordered;
+            const auto& [reason, place] = loop->why_ordered;
+            const std::string why = reason.empty() ? "it has too few records for vectors" : reason;
             result_.notes.push_back(
                 name + " stays its own loop, on one lane and one thread: " + why +
                 (place.isValid() ? " on line " + std::to_string(sources_.line_of(place)) : "") +

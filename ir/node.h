@@ -165,6 +165,7 @@ struct Load {
 /// (buffer, position, element)
 struct Store {
     Access access = Access::Scalar;
+    bool may_stream = false; // past the cache, if the buffer is too large for it
 };
 
 /// ([nanoseconds]) { position -> terms... } -> folds...
@@ -188,6 +189,11 @@ struct Positions {};
 /// () -> the mask of the lanes that hold an element or a pair
 struct LiveLanes {};
 
+/// (vector) -> the same. In pair terms, it marks what is worth computing several vectors early.
+struct HandOver {
+    int number = 0;
+};
+
 /// (mask) -> bool
 struct AnyLane {};
 
@@ -200,9 +206,10 @@ struct Region {
 };
 
 struct Node {
-    using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, PairSums,
-                              LanePairs, Pairs, Sweep, Pack, Undefined, Read, Update, Allocate,
-                              Table, Load, Store, Walk, Splat, Positions, LiveLanes, AnyLane>;
+    using Kind =
+        std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, PairSums, LanePairs,
+                     Pairs, Sweep, Pack, Undefined, Read, Update, Allocate, Table, Load, Store,
+                     Walk, Splat, Positions, LiveLanes, HandOver, AnyLane>;
     Kind kind;
     Values operands;
     std::vector<Region> regions;

@@ -133,6 +133,7 @@ std::string describe(const Node& node) {
             [](const Splat&) { return Text("splat"); },
             [](const Positions&) { return Text("positions"); },
             [](const LiveLanes&) { return Text("live_lanes"); },
+            [](const HandOver&) { return Text("hand_over"); },
             [](const AnyLane&) { return Text("any_lane"); },
         },
         node.kind);

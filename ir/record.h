@@ -27,7 +27,7 @@ struct Record {
     std::int64_t size = 0;
     std::int64_t alignment = 1;
     std::string host_type;   // the qualified C++ name, if the shape comes from a header
-    std::string host_header; // that header, as the import spelled it
+    std::string host_header; // that header, as generated code includes it
 };
 
 /// A member of scalar type, reached through any nested records. The ABI passes one array for each.

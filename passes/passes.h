@@ -20,6 +20,7 @@ void run_buffers(ir::Function& function, const ir::Target& target);
 // On the loop IR
 void run_check_hoisting(ir::Function& function, const ir::Target& target);
 void run_vectorize(ir::Function& function, const ir::Target& target);
+void run_pipelining(ir::Function& function, const ir::Target& target);
 void run_schedule(ir::Function& function, const ir::Target& target);
 
 // On either

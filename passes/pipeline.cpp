@@ -30,6 +30,7 @@ constexpr Pass pipeline[] = {
     {"buffers", run_buffers, RunsOn::BothPaths},
     {"check-hoisting", run_check_hoisting, RunsOn::FastPath},
     {"vectorize", run_vectorize, RunsOn::FastPath},
+    {"pipelining", run_pipelining, RunsOn::FastPath},
     {"schedule", run_schedule, RunsOn::FastPath},
 };
 

@@ -47,12 +47,13 @@ int pair_capacity(const Node& walk) {
 }
 
 /// An inner loop is a chain of dependent operations, so it needs several vectors to fill the
-/// pipelines, as many as the registers hold. A math call is cheaper by the batch.
+/// pipelines, as many as the registers hold. A math call is cheaper by the batch, and so is a fold
+/// that is free to take its terms in any order.
 int vectors_per_iteration(const Node& walk, const Isa& isa) {
     constexpr std::size_t most = 8;
     std::size_t nodes = 0;
     std::size_t carried = 0;
-    std::size_t wanted = 1;
+    std::size_t wanted = walk.as<Walk>()->order == Order::Any && !walk.results.empty() ? 4 : 1;
     for_each_node(walk, [&](const Node& node) {
         ++nodes;
         if (const auto* loop = node.as<Loop>()) {
@@ -122,6 +123,18 @@ Values estimate_time(Builder& builder, const Node& node, const Value& iterations
     return is_short ? Values() : Values{nanoseconds};
 }
 
+/// A store to what the walk has not loaded would first read the line that it overwrites.
+void allow_streaming(Region& body) {
+    ValueSet loaded;
+    for_each_node(body, [&](const Node& node) {
+        if (node.is<Load>())
+            loaded.insert(node.operands[0]);
+    });
+    for (Node& node : body.nodes)
+        if (auto* store = node.as<Store>())
+            store->may_stream = !loaded.contains(node.operands[0]);
+}
+
 void schedule_pairs(Builder& builder, Node& node, const Isa& isa) {
     const int lanes = node.as<PairSums>()->lanes = isa.vector_bytes / widest_element(node);
     const Value count =
@@ -156,6 +169,8 @@ void schedule_walk(Builder& builder, Node& node, const Isa& isa) {
         (count && rt::left_subtree(walk.order, *count) == 0))
         return;
     node.operands = estimate_time(builder, node, builder.extent(walk.count), walk.lanes);
+    if (!node.operands.empty())
+        allow_streaming(node.body());
 }
 
 } // namespace

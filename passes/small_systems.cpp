@@ -3,9 +3,11 @@
 //   loop { pair_sums(..) }   =>   if (n <= 8) { loop { sweep { lane_pairs(..) } } } else ...
 //
 // There the pairs are an operation on the lanes of a sweep, so fusion keeps the records in
-// registers for all the steps.
+// registers for all the steps. Two narrow vectors cost more to permute than scalars do to compute,
+// so with those the second version is the plain loop.
 #include "ir/rewriter.h"
 #include "ir/traversal.h"
+#include "passes/pairs/double_loop.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -15,15 +17,17 @@ namespace {
 
 using namespace ir;
 
-constexpr int most_vectors = 2;
+constexpr int fewest_lanes_for_two_vectors = 8;
+constexpr int most_scalar_records = 8;
 
 const Shape& domain_of(const Node& pair_sums) {
     return pair_sums.operands[0].type().shape;
 }
 
-class InLanes : public Rewriter {
+class SmallVersion : public Rewriter {
 public:
-    InLanes(Builder& builder, Shape domain, int capacity)
+    /// A capacity of 0 asks for scalars.
+    SmallVersion(Builder& builder, Shape domain, int capacity)
         : Rewriter(builder), domain_(std::move(domain)), capacity_(capacity) {}
 
 private:
@@ -47,6 +51,11 @@ private:
     int capacity_;
 };
 
+struct Version {
+    int most_records;
+    int capacity;
+};
+
 class Versioner : public Rewriter {
 public:
     Versioner(Builder& builder, const Isa& isa) : Rewriter(builder), isa_(isa) {}
@@ -68,18 +77,22 @@ private:
             plain.map(outside, mapped(outside));
         plain.inline_node(node);
         const Region loop = builder().close(plain.mapped(node.results));
-        return versions(loop, domain_of(*pairs), isa_.vector_bytes / widest, 1);
+        const int lanes = isa_.vector_bytes / widest;
+        const Version second = lanes >= fewest_lanes_for_two_vectors
+                                   ? Version{2 * lanes, 2 * lanes}
+                                   : Version{most_scalar_records, 0};
+        return choose(loop, domain_of(*pairs), std::array{Version{lanes, lanes}, second});
     }
 
-    Values versions(const Region& loop, const Shape& domain, int lanes, int vectors) {
-        if (vectors > most_vectors)
+    Values choose(const Region& loop, const Shape& domain, std::span<const Version> versions) {
+        if (versions.empty())
             return Rewriter(builder()).inline_region(loop, {});
-        const int capacity = lanes * vectors;
+        const auto [most_records, capacity] = versions.front();
         const Value fits =
-            builder().apply(Op::Le, {builder().extent(domain[0]), Value::index(capacity)});
-        Region small = InLanes(builder(), domain, capacity).rewrite_region(loop);
+            builder().apply(Op::Le, {builder().extent(domain[0]), Value::index(most_records)});
+        Region small = SmallVersion(builder(), domain, capacity).rewrite_region(loop);
         builder().open();
-        Region larger = builder().close(versions(loop, domain, lanes, 2 * vectors));
+        Region larger = builder().close(choose(loop, domain, versions.subspan(1)));
         return builder().branch(fits, std::move(small), std::move(larger));
     }
 

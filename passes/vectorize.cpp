@@ -21,7 +21,7 @@ namespace {
 using namespace ir;
 
 /// A side of a branch that costs more than this is skipped when no lane takes it.
-constexpr double max_unguarded_cost = 20;
+constexpr double max_unguarded_cost = 30;
 
 Values vectors_like(const Values& scalars) {
     Values vectors;

@@ -82,7 +82,7 @@ void append(const TokenStream& in, ast::Print& print, std::string_view text, boo
 void append_block(const TokenStream& in, ast::Print& print, llvm::StringRef block) {
     const auto is_blank = [](llvm::StringRef line) { return line.trim().empty(); };
     llvm::SmallVector<llvm::StringRef> lines;
-    block.rtrim(" \t").split(lines, '\n');
+    block.rtrim(" \t").split(lines, block.contains('\n') ? '\n' : '\r');
     // What shares a line with the opening brace has no indent to compare.
     const llvm::StringRef first = lines.front().ltrim();
     lines.erase(lines.begin());

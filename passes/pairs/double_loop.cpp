@@ -22,6 +22,25 @@ Values read_record(Builder& builder, std::span<const Value> fields, const Value&
     return record;
 }
 
+Values add_terms(Builder& builder, Rewriter& rewriter, const Node& node, const Values& arguments) {
+    const PairTerms& pairs = *node.pair_terms();
+    const std::size_t fields = node.operands.size();
+    Values cells(arguments.begin() + 2, arguments.end());
+    Values reads = {arguments[0], arguments[1]};
+    for (std::size_t field = 0; field < pairs.reads; ++field)
+        reads = join(reads, Values{cells[field], cells[fields + field]});
+    const Values terms = rewriter.inline_region(node.body(), reads);
+    auto term = terms.begin();
+    for (std::size_t field = pairs.reads; const PairTerms::Sum& sum : pairs.sums) {
+        for (std::size_t k = 0; k < 2 * sum.terms; ++k) {
+            Value& cell = cells[field + k % 2 * fields];
+            cell = builder.apply(operation_of(sum.combiner, cell.element()), {cell, *term++});
+        }
+        ++field;
+    }
+    return cells;
+}
+
 } // namespace
 
 // Record i stays in scalars for the length of its row.
@@ -53,6 +72,14 @@ Values double_loop(Builder& builder, const Loop& outer, const Values& operands, 
                     next[f] = builder.update(next[f], row[f], {&i, 1});
             return next;
         });
+}
+
+Values sums_as_double_loop(Builder& builder, Rewriter& rewriter, const Node& sums) {
+    const Values fields = double_loop(
+        builder, {false, sums.as<PairSums>()->origins, {}}, rewriter.mapped(sums.operands),
+        sums.operands.size(),
+        [&](const Values& arguments) { return add_terms(builder, rewriter, sums, arguments); });
+    return {fields.end() - std::ssize(sums.results), fields.end()};
 }
 
 } // namespace kiln::passes

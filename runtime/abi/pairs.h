@@ -27,8 +27,9 @@ inline constexpr int pair_plan_capacity = Lanes < 8 ? 4 * Lanes : 32;
 /// of vectors of pairs that ends in a 0. Each has:
 ///   1 byte, its number of rounds;
 ///   `Lanes` bytes, the first record of each pair, and `Lanes` bytes, the second;
-///   per round, a byte for each record up to the capacity, with its next term: `l` for the first
-///   record's term in lane l, `Lanes + l` for the second's, and -1 for none.
+///   per round, a byte for each record up to the capacity. If it is negative the record has a term,
+///   and its low bits are `l` for the first record's term in lane l, or `Lanes + l` for the
+///   second's.
 /// Lanes past the last pair repeat a real one.
 template <int Lanes>
 [[gnu::const]] const i8* pair_plan(int count) noexcept;

@@ -1,6 +1,7 @@
 // Cuts a copy into two-dimensional tiles that suit the cache, and shares them among threads.
 #include "kiln/core/copy.h"
 
+#include "kiln/abi/streaming.h"
 #include "kiln/core/convert.h"
 #include "kiln/core/memory.h"
 #include "kiln/core/threads.h"
@@ -22,12 +23,15 @@ public:
     Copy(const Strided& to, const Strided& from)
         : views_{to, from}, convert_(converter(to.dtype, from.dtype, to.swapped != from.swapped)),
           move_(converter(to.dtype, to.dtype, false)) {
+        const i64 size = size_of(to.dtype);
+        const bool is_large = is_worth_streaming(to.data, to.count() * size);
         follow_destination();
         collapse(views_);
         columns_ = take_axis(views_[0].rank - 1);
         rows_ = views_[0].rank > 0 ? take_axis(row_axis()) : Axis{};
         transposes_ = rows_.extent > 1 && rows_.from_stride != 0 &&
                       std::abs(rows_.from_stride) < std::abs(columns_.from_stride);
+        streams_ = is_large && columns_.to_stride == size;
         const i64 shortest_side = std::min(rows_.extent, tile_elements / transposed_columns);
         columns_.tile =
             std::min(columns_.extent, tile_elements / (transposes_ ? shortest_side : 1));
@@ -51,12 +55,19 @@ public:
         for (i32 axis = views_[0].rank; axis-- > 0;)
             advance(axis_at(axis));
 
-        if (columns < short_axis && rows > columns)
-            convert_(to.transposed(), from.transposed(), columns, rows);
-        else if (transposes_ && rows >= short_axis)
-            transpose(to, from, rows, columns);
-        else
-            convert_(to, from, rows, columns);
+        const i64 size = size_of(views_[0].dtype);
+        const i64 row_bytes = columns * size;
+        // Streaming part of a line would cost more than reading it.
+        if (!streams_ ||
+            (reinterpret_cast<intptr_t>(to.data) | row_bytes | (rows > 1 ? to.row_stride : 0)) %
+                    cache_line !=
+                0)
+            return convert_tile(to, from, rows, columns);
+        alignas(cache_line) char buffer[tile_elements * sizeof(f64)];
+        convert_tile({buffer, row_bytes, size}, from, rows, columns);
+        for (i64 row = 0; row < rows; ++row)
+            for (i64 byte = 0; byte < row_bytes; byte += stream_granule)
+                stream(to.data + row * to.row_stride + byte, buffer + row * row_bytes + byte);
     }
 
 private:
@@ -107,6 +118,15 @@ private:
         return best;
     }
 
+    void convert_tile(Plane to, Plane from, i64 rows, i64 columns) const {
+        if (columns < short_axis && rows > columns)
+            convert_(to.transposed(), from.transposed(), columns, rows);
+        else if (transposes_ && rows >= short_axis)
+            transpose(to, from, rows, columns);
+        else
+            convert_(to, from, rows, columns);
+    }
+
     /// Goes through a buffer, so that both sides are walked along their cache lines.
     void transpose(Plane to, Plane from, i64 rows, i64 columns) const {
         alignas(cache_line) char buffer[tile_elements * sizeof(f64)];
@@ -120,6 +140,7 @@ private:
     Axis rows_;
     Axis columns_;
     bool transposes_ = false;
+    bool streams_ = false;
     Converter convert_;
     Converter move_;
 };

@@ -71,7 +71,12 @@ void explain_misfit(const Call& call, i32 slot, Message& reason) {
 
 /// Says why the fast code cannot use the arguments where they lie; says nothing if it can.
 void explain_copies(const Call& call, Layout layout, Message& reason) {
-    if (const i32 slot = first_misfit(call, layout); slot >= 0) {
+    if (i32 slot = first_misfit(call, layout); slot >= 0) {
+        // The fields of structs are never contiguous, so any other cause says more.
+        for (i32 i = slot; i < call.slots.size && call.arguments[slot].misfit == Misfit::Strides;
+             ++i)
+            if (!call.fits(i, layout) && call.arguments[i].misfit != Misfit::None)
+                slot = call.arguments[i].misfit != Misfit::Strides ? i : slot;
         explain_misfit(call, slot, reason);
         return;
     }

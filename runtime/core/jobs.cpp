@@ -101,7 +101,7 @@ bool run_in_parallel(Context& context, const Job& job, i32 threads, void* result
 void run_threaded(const Frame& frame, const Job& job, void* result) {
     const i32 threads = job.count > 1 ? thread_count(*frame.context, job.nanoseconds) : 1;
     if (threads == 1 || !run_in_parallel(*frame.context, job, threads, result))
-        job.run(job.closure, 0, job.count, result);
+        run_tasks(*frame.context, 1, [&](i64) { job.run(job.closure, 0, job.count, result); });
 }
 
 } // namespace kiln::rt

@@ -30,9 +30,9 @@ class Wavefront {
 public:
     Wavefront(const PairJob& job, i32 workers) : job_(job), slots_(workers + 1) {
         // Narrow tiles let bands overlap; wide ones repay filling and draining the lanes.
-        const auto share = static_cast<u64>(job.count / (2 * i64{workers}));
-        width_ = std::clamp<i64>(static_cast<i64>(std::bit_floor(share)), 4 * i64{job.lanes}, 1024);
-        height_ = std::clamp<i64>(width_ / 8, 2 * i64{job.lanes}, 128);
+        const auto share = static_cast<u64>(job.count / (4 * i64{workers}));
+        width_ = std::clamp<i64>(static_cast<i64>(std::bit_floor(share)), 128, 512);
+        height_ = std::max<i64>(width_ / 8, 32);
     }
 
     void work() {

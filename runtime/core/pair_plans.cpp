@@ -39,7 +39,7 @@ struct PlanWriter {
                 put(pairs[std::min(lane, count - 1)].*side);
         for (int round = 0; round < rounds; ++round)
             for (int record = 0; record < capacity; ++record)
-                put(round < taken[record] ? terms[round][record] : -1);
+                put(round < taken[record] ? terms[round][record] - 128 : 0);
     }
 
     /// Pairs go by ascending i + j. That keeps each record's own order, and neighbours in it share

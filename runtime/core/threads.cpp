@@ -1,6 +1,7 @@
 // Runs tasks on OpenMP or on the host's executor.
 #include "kiln/core/threads.h"
 
+#include "kiln/abi/streaming.h"
 #include "kiln/core/float_environment.h"
 #include "kiln/core/machine.h"
 #include "kiln/core/settings.h"
@@ -27,6 +28,7 @@ void run_one(void* data, i64 position) {
     const Tasks& tasks = *static_cast<const Tasks*>(data);
     const DefaultFloatEnvironment environment;
     tasks.task(tasks.closure, position);
+    finish_streaming();
 }
 
 /// OpenMP may give fewer threads than were asked for, as it does inside a parallel region.
@@ -75,6 +77,7 @@ i32 thread_count(const Context& context, f64 nanoseconds) {
 void run_tasks(Context& context, i32 count, Task task, const void* closure) {
     if (count == 1) {
         task(closure, 0);
+        finish_streaming();
         return;
     }
     Tasks tasks = {count, task, closure};

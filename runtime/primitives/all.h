@@ -12,6 +12,7 @@
 #include "kiln/primitives/fold.h"
 #include "kiln/primitives/bins.h"
 #include "kiln/primitives/walk.h"
+#include "kiln/primitives/pair_body.h"
 #include "kiln/primitives/pairs.h"
 #include "kiln/primitives/lane_pairs.h"
 #include "kiln/primitives/reference.h"

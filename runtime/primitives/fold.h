@@ -184,6 +184,7 @@ struct InOrder {
 };
 
 /// A lane that nothing beats keeps the first position, which is right if no lane is ever beaten.
+/// A new best soon becomes rare, so a branch around the update keeps it off the critical path.
 template <class Fold, int Lanes>
 struct BestLanes {
     using V = Vector<typename Fold::Term, Lanes>;
@@ -196,6 +197,12 @@ struct BestLanes {
     template <class Terms, int Parts>
     KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
         terms = only_live<Fold>(terms, at);
+        SignedLike<V> any_wins{};
+        KILN_UNROLL
+        for (int part = 0; part < Parts; ++part)
+            any_wins |= as_signed(Fold::beats(part_of(terms, part), best));
+        if (!any_lane(any_wins)) [[likely]]
+            return;
         const auto here = positions(at);
         KILN_UNROLL
         for (int part = 0; part < Parts; ++part) {

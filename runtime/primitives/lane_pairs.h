@@ -53,17 +53,16 @@ KILN_INLINE Mask<Lanes> load_plan(const i8* bytes) {
 
 template <class Records>
 struct LaneRead {
-    using V = Like<Element<Records>, Records>;
     const Records& records;
-    V self;
-    V other;
-
-    KILN_INLINE explicit LaneRead(const Records& records) : records(records), self{}, other{} {}
 
     template <class M>
-    KILN_INLINE void enter(M first, M second) {
-        self = pick(records, first);
-        other = pick(records, second);
+    KILN_INLINE BothSides<Like<Element<Records>, Records>> early(M first, M second) const {
+        return {pick(records, first), pick(records, second)};
+    }
+
+    template <class M>
+    KILN_INLINE auto enter(M first, M second) const {
+        return early(first, second);
     }
 
     template <class M>
@@ -79,7 +78,14 @@ struct LaneSum {
     KILN_INLINE explicit LaneSum(Records& records) : records(records), terms{} {}
 
     template <class M>
-    KILN_INLINE void enter(M, M) {}
+    KILN_INLINE Discarded early(M, M) const {
+        return {};
+    }
+
+    template <class M>
+    KILN_INLINE LaneSum& enter(M, M) {
+        return *this;
+    }
 
     template <class At, class... Vectors>
     KILN_INLINE void add(const At&, Vectors... vectors) {
@@ -90,15 +96,16 @@ struct LaneSum {
     KILN_INLINE void take_terms(int part, M from) {
         V& sums = part_of(records, part);
         KILN_UNROLL
-        for (int k = 0; k < 2 * Terms; k += 2)
-            sums = select(from, sums,
-                          Fold::combine(sums, permute(terms.part[k], terms.part[k + 1], from)));
+        for (int k = 0; k < 2 * Terms; k += 2) {
+            const V term = permute(terms.part[k], terms.part[k + 1], from);
+            sums = select(from, Fold::combine(sums, term), sums);
+        }
     }
 };
 
 template <class Records>
 KILN_INLINE LaneRead<Plain<Records>> in_lanes(Reads<Records> use) {
-    return LaneRead<Plain<Records>>(use.column);
+    return {use.column};
 }
 
 template <class Fold, int Terms, bool HasOther, class Records>
@@ -106,27 +113,50 @@ KILN_INLINE LaneSum<Fold, Terms, Records> in_lanes(Adds<Fold, Terms, HasOther, R
     return LaneSum<Fold, Terms, Records>(use.column);
 }
 
-template <int Lanes, int Parts, class Body, class... Columns>
-KILN_INLINE void follow_plan(const i8* plan, const Body& body, Columns... columns) {
-    using M = Mask<Lanes>;
-    constexpr i64 stride = pair_plan_capacity<Lanes>;
-    while (const int rounds = *plan++) {
-        const M first = load_plan<Lanes>(plan);
-        const M second = load_plan<Lanes>(plan + Lanes);
-        (columns.enter(first, second), ...);
-        body(PairSpan<Lanes>{{0, Lanes}, ~M{}, first, second, 0}, columns...);
-        plan += 2 * Lanes;
+/// One vector of pairs in a plan.
+template <int Lanes>
+struct PlanCursor {
+    static constexpr i64 round_size = pair_plan_capacity<Lanes>;
+    const i8* bytes;
+    int number;
+
+    KILN_INLINE bool is_done() const { return bytes[0] == 0; }
+    KILN_INLINE Mask<Lanes> first() const { return load_plan<Lanes>(bytes + 1); }
+    KILN_INLINE Mask<Lanes> second() const { return load_plan<Lanes>(bytes + 1 + Lanes); }
+    KILN_INLINE const i8* rounds() const { return bytes + 1 + 2 * Lanes; }
+    KILN_INLINE PlanCursor next() const { return {rounds() + bytes[0] * round_size, number + 1}; }
+
+    template <Phase phase, int Values>
+    KILN_INLINE PairSpan<Lanes, phase> span(Kept<Values>& kept) const {
+        return {{0, Lanes}, ~Mask<Lanes>{}, first(), second(), kept[number]};
+    }
+};
+
+template <int Values, int Parts, int Lanes, class Body, class... Columns>
+KILN_INLINE void follow_plan(PlanCursor<Lanes> now, const Body& body, Columns... columns) {
+    Kept<Values> kept;
+    for (PlanCursor<Lanes> ahead = now; !now.is_done(); now = now.next()) {
+        if constexpr (Values > 0) {
+            KILN_NO_UNROLL
+            for (; !ahead.is_done() && ahead.number <= now.number + lookahead; ahead = ahead.next())
+                body(ahead.template span<Phase::Early>(kept),
+                     columns.early(ahead.first(), ahead.second())...);
+        }
+        body(now.template span<(Values > 0 ? Phase::Late : Phase::Whole)>(kept),
+             columns.enter(now.first(), now.second())...);
         KILN_NO_UNROLL
-        for (const i8* end = plan + rounds * stride; plan != end; plan += stride) {
+        for (const i8* round = now.rounds(); round != now.next().bytes; round += now.round_size) {
             KILN_UNROLL
             for (int part = 0; part < Parts; ++part)
-                (columns.take_terms(part, load_plan<Lanes>(plan + part * Lanes)), ...);
+                (columns.take_terms(part, load_plan<Lanes>(round + part * Lanes)), ...);
         }
     }
 }
 
-/// Calls body(pairs, columns...) on vectors of the pairs of the records in `at`.
-template <int Lanes, int Parts, class Body, class... Uses>
+/// Calls body(pairs, columns...) on vectors of the pairs of the records in `at`. One vector of
+/// records has too few pairs to run ahead.
+template <int Values, int Lanes, int Parts, class Body, class... Uses>
 KILN_INLINE void lane_pairs(Span<Lanes, Parts> at, const Body& body, Uses... uses) {
-    follow_plan<Lanes, Parts>(pair_plan<Lanes>(at.live), body, in_lanes(uses)...);
+    follow_plan<(Parts > 1 ? Values : 0), Parts>(PlanCursor<Lanes>{pair_plan<Lanes>(at.live), 0},
+                                                 body, in_lanes(uses)...);
 }

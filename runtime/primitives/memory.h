@@ -75,8 +75,9 @@ using MaskedBytes = char;
 #endif
 
 template <class V>
-KILN_INLINE V load_masked(const void* from, int live) {
-    const u64 mask = __builtin_ia32_bzhi_di(~u64{0}, live * sizeof(Element<V>));
+KILN_INLINE V load_masked(const void* from, int skipped, int live) {
+    const u64 mask =
+        __builtin_ia32_bzhi_di(~u64{0} << skipped * sizeof(Element<V>), live * sizeof(Element<V>));
     const Vector<char, 64> bytes = __builtin_ia32_loaddquqi512_mask(
         static_cast<const MaskedBytes*>(from), Vector<char, 64>{}, mask);
     return load_vector<V>(&bytes);
@@ -101,9 +102,9 @@ KILN_INLINE Vector<i32, 8> word_mask(int live) {
 }
 
 template <class V>
-KILN_INLINE V load_masked(const void* from, int live) {
-    const Vector<i32, 8> words =
-        __builtin_ia32_maskloadd256(static_cast<const Vector<i32, 8>*>(from), word_mask<V>(live));
+KILN_INLINE V load_masked(const void* from, int skipped, int live) {
+    const Vector<i32, 8> words = __builtin_ia32_maskloadd256(
+        static_cast<const Vector<i32, 8>*>(from), word_mask<V>(live) & ~word_mask<V>(skipped));
     return load_vector<V>(&words);
 }
 
@@ -119,7 +120,7 @@ KILN_INLINE void store_masked(void* to, V vector, int live) {
 template <class T>
 inline constexpr bool has_masked_moves = false;
 template <class V>
-V load_masked(const void* from, int live);
+V load_masked(const void* from, int skipped, int live);
 template <class V>
 void store_masked(void* to, V vector, int live);
 
@@ -133,11 +134,25 @@ KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
         Vec<T, Lanes, Parts> result;
         KILN_UNROLL
         for (int part = 0; part < Parts; ++part)
-            part_of(result, part) =
-                load_masked<Vector<T, Lanes>>(array + at.first + part * Lanes, live_in(at, part));
+            part_of(result, part) = load_masked<Vector<T, Lanes>>(array + at.first + part * Lanes,
+                                                                  0, live_in(at, part));
         return result;
     } else {
         return load_live(array + at.first, 1, at);
+    }
+}
+
+/// The elements from `first` on, which may hang over either end of an array of `count`.
+template <int Lanes, class T>
+KILN_INLINE Vector<T, Lanes> load_overhanging(const T* array, i64 count, i64 first) {
+    const int skipped = int(max<i64>(-first, 0));
+    const int live = int(min<i64>(count - first, Lanes));
+    if constexpr (has_masked_moves<T>) {
+        return load_masked<Vector<T, Lanes>>(array + first, skipped, live);
+    } else {
+        T lanes[Lanes] = {};
+        copy_lanes(lanes + skipped, 1, array + (first + skipped), 1, live - skipped);
+        return load_vector<Vector<T, Lanes>>(lanes);
     }
 }
 
@@ -230,6 +245,21 @@ KILN_INLINE void store(Field field, Span<Lanes, Parts> at, V value) {
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
         store_field(field, at.first + part * Lanes, part_of(value, part), IndicesBelow<Lanes>{});
+}
+
+/// Stores to an array of `count` elements whose old contents are not needed.
+template <class Array, int Lanes, int Parts, class V>
+KILN_INLINE void overwrite(Array array, i64 count, Span<Lanes, Parts> at, V value) {
+    if constexpr (requires { *array; } && sizeof(V) % stream_granule == 0) {
+        if (at.live == at.width && is_worth_streaming(array, count * sizeof(*array))) [[unlikely]] {
+            KILN_UNROLL
+            for (unsigned byte = 0; byte < sizeof(V); byte += stream_granule)
+                stream(reinterpret_cast<char*>(array + at.first) + byte,
+                       reinterpret_cast<const char*>(&value) + byte);
+            return;
+        }
+    }
+    store(array, at, value);
 }
 
 /// Reads nothing where the mask is clear, since the position may be out of range there.

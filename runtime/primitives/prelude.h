@@ -5,6 +5,7 @@
 #include "kiln/abi/frame.h"
 #include "kiln/abi/math.h"
 #include "kiln/abi/pairs.h"
+#include "kiln/abi/streaming.h"
 
 #define KILN_PRAGMA(...) _Pragma(#__VA_ARGS__)
 
@@ -33,15 +34,24 @@ static_assert(sizeof(0.1) == sizeof(double), "build without -fsingle-precision-c
 #define KILN_END_TARGET KILN_PRAGMA(clang attribute pop)
 #define KILN_UNROLL KILN_PRAGMA(unroll)
 #define KILN_NO_UNROLL KILN_PRAGMA(nounroll)
+#define KILN_UNOPTIMIZED [[clang::optnone]]
 #pragma clang diagnostic ignored "-Wtautological-compare"
 
 #else
 
-#define KILN_BEGIN_EXACT KILN_PRAGMA(GCC optimize("no-fast-math", "fp-contract=off"))
+// On x86, -ffast-math also clears a target flag, without which comparisons ignore NaN.
+#ifdef __x86_64__
+#define KILN_IEEE_COMPARISONS KILN_PRAGMA(GCC target("ieee-fp"))
+#else
+#define KILN_IEEE_COMPARISONS
+#endif
+#define KILN_BEGIN_EXACT                                                                           \
+    KILN_IEEE_COMPARISONS KILN_PRAGMA(GCC optimize("no-fast-math", "fp-contract=off"))
 #define KILN_BEGIN_TARGET(features) KILN_PRAGMA(GCC push_options) KILN_PRAGMA(GCC target(features))
 #define KILN_END_TARGET KILN_PRAGMA(GCC pop_options)
 #define KILN_UNROLL KILN_PRAGMA(GCC unroll 64)
 #define KILN_NO_UNROLL KILN_PRAGMA(GCC unroll 1)
+#define KILN_UNOPTIMIZED
 // These judge the kernel's own logic, or paths that its guards and checks rule out.
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"

@@ -1,0 +1,138 @@
+"""Numba with fastmath, both serial and parallel."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numba
+import numpy as np
+from workloads import BODY_FIELDS, Array, Runs
+
+from peers.expressions import written_with
+
+EXPRESSIONS = written_with(np)
+
+
+@cache
+def compiled(function: Callable[..., Any], parallel: bool) -> Any:
+    return numba.njit(function, parallel=parallel, fastmath=True, error_model="numpy")
+
+
+def both_ways(function: Callable[..., Any], *arguments: Any) -> Runs:
+    return [partial(compiled(function, parallel), *arguments) for parallel in (False, True)]
+
+
+def nothing() -> None:
+    pass
+
+
+def count_bins(values: Array) -> Array:
+    parts = 8
+    counts = np.zeros((parts, 64), np.int64)
+    for part in numba.prange(parts):
+        for i in range(part * values.size // parts, (part + 1) * values.size // parts):
+            counts[part, min(max(int(values[i] * 64.0), 0), 63)] += 1
+    total: Array = counts.sum(axis=0)
+    return total
+
+
+def grow_masses(points: Array, steps: int) -> float:
+    total = 0.0
+    for _ in range(steps):
+        for i in numba.prange(points.shape[0]):
+            points[i, 1] += points[i, 1] * 1.0e-12
+        for i in numba.prange(points.shape[0]):
+            total += points[i, 1]
+    return total
+
+
+def advance_each_pair_once(b: Array, dt: float, steps: int) -> Array:
+    for _ in range(steps):
+        for i in range(b.shape[0]):
+            for j in range(i + 1, b.shape[0]):
+                dx, dy, dz = b[i, 0] - b[j, 0], b[i, 1] - b[j, 1], b[i, 2] - b[j, 2]
+                r2 = dx * dx + dy * dy + dz * dz
+                pull = dt / (r2 * np.sqrt(r2))
+                for axis, d in enumerate((dx, dy, dz)):
+                    b[i, 3 + axis] -= d * b[j, 6] * pull
+                    b[j, 3 + axis] += d * b[i, 6] * pull
+        for i in range(b.shape[0]):
+            for axis in range(3):
+                b[i, axis] += dt * b[i, 3 + axis]
+    return b[:, 3]
+
+
+def advance_all_pairs(columns: tuple[Array, ...], dt: float, steps: int) -> Array:
+    x, y, z, vx, vy, vz, mass = columns
+    zero = dt - dt
+    for _ in range(steps):
+        for i in numba.prange(x.size):
+            ax = ay = az = zero
+            for j in range(x.size):
+                dx, dy, dz = x[i] - x[j], y[i] - y[j], z[i] - z[j]
+                r2 = dx * dx + dy * dy + dz * dz
+                pull = mass[j] / (r2 * np.sqrt(r2)) if r2 > zero else zero
+                ax, ay, az = ax + dx * pull, ay + dy * pull, az + dz * pull
+            vx[i], vy[i], vz[i] = vx[i] - dt * ax, vy[i] - dt * ay, vz[i] - dt * az
+        for i in range(x.size):
+            x[i], y[i], z[i] = x[i] + dt * vx[i], y[i] + dt * vy[i], z[i] + dt * vz[i]
+    return vx
+
+
+def forces_all_pairs(pos: Array, force: Array, energy: Array, box: float) -> Array:
+    x, y, z = pos[0], pos[1], pos[2]
+    shift = 4.0 * (2.5**-12 - 2.5**-6)
+    for i in numba.prange(x.size):
+        fx = fy = fz = e = 0.0
+        for j in range(x.size):
+            dx, dy, dz = x[i] - x[j], y[i] - y[j], z[i] - z[j]
+            dx -= box * np.rint(dx / box)
+            dy -= box * np.rint(dy / box)
+            dz -= box * np.rint(dz / box)
+            r2 = dx * dx + dy * dy + dz * dz
+            near = (r2 > 0.0) & (r2 < 6.25)
+            inv2 = 1.0 / r2 if near else 0.0
+            inv6 = inv2 * inv2 * inv2
+            push = inv2 * inv6 * (48.0 * inv6 - 24.0)
+            fx, fy, fz = fx + dx * push, fy + dy * push, fz + dz * push
+            e += 4.0 * inv6 * (inv6 - 1.0) - (shift if near else 0.0)
+        force[i, 0], force[i, 1], force[i, 2], energy[i] = fx, fy, fz, 0.5 * e
+    return force
+
+
+def empty() -> Runs:
+    return [compiled(nothing, False)]
+
+
+def histogram(values: Array) -> Runs:
+    return both_ways(count_bins, values)
+
+
+def grow(points: Array, steps: int) -> Runs:
+    # Waking the threads for a few records, a million times, would take seconds.
+    return both_ways(grow_masses, points.view("f8").reshape(-1, 2), steps)[
+        : 2 if points.size > 1000 else 1
+    ]
+
+
+def advance(bodies: Array, dt: float, steps: int) -> Runs:
+    real = bodies.dtype[0].type
+    columns = tuple(bodies[field].copy() for field in BODY_FIELDS)
+    all_pairs = both_ways(advance_all_pairs, columns, real(dt), steps)[
+        : 2 if bodies.size >= 100 else 1
+    ]
+    rows = bodies.view(real).reshape(-1, len(BODY_FIELDS))
+    return [partial(compiled(advance_each_pair_once, False), rows, real(dt), steps), *all_pairs]
+
+
+def forces(atoms: Array, box: float) -> Runs:
+    return both_ways(
+        forces_all_pairs, atoms["pos"].T.copy(), atoms["force"].copy(), atoms["energy"].copy(), box
+    )
+
+
+advance_f32 = advance
+
+
+def __getattr__(kernel: str) -> Callable[..., Runs]:
+    return partial(both_ways, EXPRESSIONS[kernel]) if kernel in EXPRESSIONS else lambda *_: []

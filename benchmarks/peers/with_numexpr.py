@@ -1,0 +1,32 @@
+"""numexpr."""
+
+import numexpr
+import numpy as np
+from workloads import Array, Runs
+
+
+def evaluate(expression: str, **operands: object) -> Array:
+    return np.asarray(numexpr.evaluate(expression, local_dict=operands))
+
+
+def normalize(x: Array) -> Runs:
+    # Its own sum runs on one thread, so NumPy's may serve it better.
+    return [
+        lambda: evaluate("x / s", x=x, s=np.sqrt(evaluate("sum(x * x)", x=x))),
+        lambda: evaluate("x / s", x=x, s=np.sqrt(np.sum(evaluate("x * x", x=x)))),
+    ]
+
+
+def blend(a: Array, b: Array) -> Runs:
+    return [lambda: evaluate("sin(a) * 2.0 + cos(b)", a=a, b=b)]
+
+
+def axpy(a: float, x: Array, y: Array) -> Runs:
+    return [lambda: evaluate("a * x + y", a=a, x=x, y=y)]
+
+
+def logistic(x: Array) -> Runs:
+    return [lambda: evaluate("1 / (1 + exp(-x))", x=x)]
+
+
+blend_fastmath = blend

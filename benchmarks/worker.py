@@ -1,0 +1,55 @@
+"""Times one peer on some workloads, and prints a line of JSON for each.
+
+Usage: worker.py PEER WORKLOAD...
+"""
+
+import importlib
+import json
+import sys
+import timeit
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from workloads import WORKLOADS
+
+BATCH_SECONDS = 0.002
+TOTAL_SECONDS = 0.6
+FEWEST_BATCHES = 5
+CHECKED_STEPS = 2
+CHECKED_VALUES = 64
+
+
+def best_seconds(run: Callable[[], Any]) -> float:
+    """The time of one call in the fastest batch."""
+    timer = timeit.Timer(run)
+    timer.timeit(1)
+    calls = 1
+    while (seconds := timer.timeit(calls)) < BATCH_SECONDS:
+        calls *= 4
+    batches = max(FEWEST_BATCHES, int(TOTAL_SECONDS / seconds))
+    return min(timer.repeat(batches, calls)) / calls
+
+
+def sample(result: Any) -> list[float]:
+    values = np.asarray(0 if result is None else result, dtype=np.float64).ravel()
+    return [float(value) for value in values[:: max(1, values.size // CHECKED_VALUES)]]
+
+
+def main() -> None:
+    peer = importlib.import_module(f"peers.with_{sys.argv[1]}")
+    for workload in (w for w in WORKLOADS if w.name in sys.argv[2:]):
+        prepare = getattr(peer, workload.kernel, None)
+        ways = len(prepare(*workload.arguments(CHECKED_STEPS))) if prepare else 0
+        if not prepare or not ways:
+            continue
+        samples = [sample(prepare(*workload.arguments(CHECKED_STEPS))[i]()) for i in range(ways)]
+        seconds = min(map(best_seconds, prepare(*workload.arguments(sys.maxsize))))
+        print(
+            json.dumps({"workload": workload.name, "seconds": seconds, "samples": samples}),
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
