@@ -97,12 +97,10 @@ def main() -> None:
         limits = native.machine_limits()
         tools = {name: measure() for name, measure in native.MEASUREMENTS.items() if wanted(name)}
 
-    print(
-        f"\nMemory: {limits.bytes_per_second / 1e9:.0f} GB/s. FMA: {limits.flops / 1e9:.0f} GFlop/s in f64.\n"
-    )
-    print(
-        "| Workload | Kiln | Fastest peer | Ratio | Memory limit | Other peers |\n|---|---|---|---|---|---|"
-    )
+    print(f"\nMemory: {limits.bytes_per_second / 1e9:.0f} GB/s.", end=" ")
+    print(f"FMA: {limits.flops / 1e9:.0f} GFlop/s in f64.\n")
+    print("| Workload | Kiln | Fastest peer | Ratio | Memory limit | Other peers |")
+    print("|---|---|---|---|---|---|")
     for workload in workloads:
         print(table_row(workload, timings[workload.name], limits.bytes_per_second))
     print("\n| Without Python | Time |\n|---|---|")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Arguments = tuple[Any, ...]
-#: A peer gives one or more ways to run a kernel, and the fastest counts. Each returns what to check.
+#: Ways for a peer to run a kernel, of which the fastest counts. Each returns what to check.
 Runs = list[Callable[[], Any]]
 
 BODY_FIELDS = ("x", "y", "z", "vx", "vy", "vz", "mass")

@@ -35,6 +35,8 @@ private:
         const auto* sums = node.as<PairSums>();
         if (sums == nullptr || domain_of(node) != domain_)
             return copy(node);
+        if (capacity_ == 0)
+            return sums_as_double_loop(builder(), *this, node);
         return builder().sweep(
             {domain_, {}, Order::Any, false, sums->origins}, [&](const Values& i) {
                 Node pairs{LanePairs{sums->terms, capacity_}, {}, {}, {}, node.location};

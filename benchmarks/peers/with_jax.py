@@ -9,7 +9,7 @@ from workloads import Runs
 
 from peers.expressions import written_with
 
-jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call, unused-ignore]
 
 
 def __getattr__(kernel: str) -> Callable[..., Runs]:
