@@ -17,7 +17,7 @@ from workloads import WORKLOADS, Workload
 
 HERE = Path(__file__).resolve().parent
 
-#: The label, the module in peers/, and its settings. Results are checked against the first that ran.
+#: The label, the module in peers/, and its settings. All must agree with the first that ran.
 PEERS = [
     ("NumPy", "numpy", {}),
     ("C strict", "c", {"KILN_BENCH_C": "strict"}),

@@ -48,6 +48,10 @@ void Names::count_uses(const ir::Region& region, bool yields_in_turn) {
     use(region.yields, yields_in_turn);
 }
 
+std::string Names::fresh(std::string_view wanted) {
+    return locals_.emplace_back(scope_.fresh(llvm::StringRef(wanted).rtrim(']')));
+}
+
 void Names::close_block() {
     for (; locals_.size() > block_starts_.back(); locals_.pop_back())
         scope_.release(locals_.back());

@@ -15,9 +15,7 @@ class Names {
 public:
     explicit Names(const ir::Region& body);
 
-    std::string fresh(std::string_view wanted) {
-        return locals_.emplace_back(scope_.fresh(wanted));
-    }
+    std::string fresh(std::string_view wanted);
 
     /// The names handed out between these two can be used again afterwards.
     void open_block() { block_starts_.push_back(locals_.size()); }

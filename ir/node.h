@@ -129,6 +129,7 @@ struct Sweep {
     Order order = Order::Any;
     bool relaxed = false;
     Origins origins;
+    bool stays_scalar = false; // it is known to have too few elements for vectors
 };
 
 /// (elements in C order...) -> array
@@ -178,6 +179,7 @@ struct Walk {
     int lanes = 0;            // of one machine vector; 0 until vectorised
     int vectors = 0;          // how many of those one iteration covers
     bool is_one_span = false; // one iteration covers every element
+    bool stays_scalar = false;
 };
 
 /// (scalar) -> vector

@@ -165,8 +165,8 @@ private:
         const Values buffers = storage_.place(
             arrays, std::vector(arrays.size(), free_values(node)),
             [&](const Value& array) { return reads_only_own_elements(node, array); });
-        const Walk header{
-            element_count(sweep.domain), sweep.folds, sweep.order, sweep.origins, 0, 0};
+        Walk header{element_count(sweep.domain), sweep.folds, sweep.order, sweep.origins};
+        header.stays_scalar = sweep.stays_scalar;
         const Values folds = walk(header, node.results, [&](const Value& position) {
             const llvm::SaveAndRestore in_sweep(sweep_, &node);
             position_ = position;

@@ -61,7 +61,7 @@ int vectors_per_iteration(const Node& walk, const Isa& isa) {
             wanted = std::max(wanted, loop->breaks ? 2 : most);
         } else if (const auto* apply = node.as<Apply>();
                    apply != nullptr && info(apply->op).operands == Operands::Math) {
-            wanted = std::max<std::size_t>(wanted, 4);
+            wanted = most;
         }
     });
     if (carried > 0)
@@ -181,7 +181,7 @@ void run_schedule(Function& function, const Target& target) {
         builder.open(region.parameters);
         for (Node& node : region.nodes) {
             builder.location = node.location;
-            if (node.is<Walk>())
+            if (node.is<Walk>() && !node.as<Walk>()->stays_scalar)
                 schedule_walk(builder, node, target.isa);
             else if (node.is<PairSums>())
                 schedule_pairs(builder, node, target.isa);

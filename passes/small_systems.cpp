@@ -32,6 +32,11 @@ public:
 
 private:
     Values rewrite(const Node& node) override {
+        if (const auto* sweep = node.as<Sweep>(); sweep != nullptr && sweep->domain == domain_) {
+            Sweep marked = *sweep;
+            marked.stays_scalar = capacity_ == 0;
+            return builder().sweep(marked, rewrite_region(node.body()));
+        }
         const auto* sums = node.as<PairSums>();
         if (sums == nullptr || domain_of(node) != domain_)
             return copy(node);

@@ -36,7 +36,7 @@ public:
 
 private:
     Values rewrite(const Node& node) override {
-        if (node.is<Walk>())
+        if (node.is<Walk>() && !node.as<Walk>()->stays_scalar)
             return vectorize_walk(node);
         if (node.pair_terms() != nullptr)
             return vectorize_pairs(node);

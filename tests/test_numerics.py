@@ -48,6 +48,12 @@ kernel floored(a: f64[n], b: f64[n]) -> (f64[n], f64[n]) { return div(a, b), a %
 
 fn pick(i: i64, x: f64[n]) -> f64 { return x[i] }
 kernel gather(x: f64[n], at: i64[m]) -> f64[m] { return pick(at, x) }
+fn square_often(x: i64) -> i64 {
+    var value = x
+    for _ in 0..x % 4 { value *= value }
+    return value
+}
+kernel squares(x: i64[n]) -> i64[n] { return square_often(x) }
 kernel tally(at: i64[n]) -> i64[4] {
     var bins = zeros(i64, [4])
     for i in 0..n { bins[at[i]] += 1 }
@@ -202,6 +208,41 @@ def test_rounding_with_more_live_vectors_than_avx2_has_registers(toolchain, tmp_
     assert_gives(module.f, [x], expected)
 
 
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+def test_comparisons_see_nans_with_every_compiler(toolchain, tmp_path):
+    source = """kernel f(x: f32[n], s: f32) -> (bool[n], bool[n], f32[n], bool, bool) {
+        return x < -7.0, x != x, 1.0 % x, s < -7.0, s == s
+    }"""
+    x = np.float32([np.nan, 0, -8] * 7)
+    with np.errstate(all="ignore"):
+        expected = x < -7, x != x, 1 % x, False, False
+    assert_gives(build(source, tmp_path, toolchain).f, [x, np.nan], *expected)
+
+
+@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+def test_a_narrow_scalar_meets_a_vector_with_every_compiler(toolchain, tmp_path):
+    # The body is long enough to take one vector at a time, where operators are the compiler's own.
+    source = """shape(Pt) { x: f64, counts: i64[3] }
+    kernel f(pts: Pt[n], table: f64[m], rounds: i64) {
+        for round in 0..rounds {
+            init(pts) | kernel k |> self {
+                if (sign(i32(k.x)) > 0.5) {
+                    for j in 0..pts[index(k)].counts[i64(k.x) % 3] % 4 {
+                        require(f32(table[clip(abs(j), 0, m - 1)]) > 0.0, "not positive")
+                        if (bool(round) < bool(k.x - 1.0)) { break }
+                    }
+                }
+            } | computed c |> { }
+        }
+    }"""
+    module = build(source, tmp_path, toolchain)
+    pts = {"x": np.full(9, 2.0), "counts": np.full((9, 3), 2)}
+    for _ in each_path():
+        module.f(pts, [1.0, 0.0], 1)
+        with pytest.raises(ValueError, match="not positive"):
+            module.f(pts, [1.0, 0.0], 2)
+
+
 def test_an_output_may_be_the_input(m):
     for path in each_path():
         x = np.ones(17)
@@ -278,6 +319,12 @@ def test_no_thread_starts_where_only_one_is_allowed(folder):
     one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
     assert in_new_process(folder, script, KILN_THREADS="1") == ["1"]
     assert in_new_process(folder, script, one_cpu) == ["1"]
+
+
+@pytest.mark.usefixtures("m")
+def test_a_small_call_starts_no_thread_even_if_its_loops_vary_in_length(folder):
+    script = "print(m.squares(np.arange(64))[3], len(os.listdir('/proc/self/task')))"
+    assert in_new_process(folder, script, KILN_THREADS="2") == ["6561", "1"]
 
 
 def test_linked_modules_each_call_their_own_private_fn(tmp_path):

@@ -67,7 +67,7 @@ private:
 bool are_compatible(const Node& first, const Item& second) {
     const auto* a = first.as<Sweep>();
     const auto* b = second.node.as<Sweep>();
-    if (a == nullptr || a->domain != b->domain)
+    if (a == nullptr || a->domain != b->domain || a->stays_scalar != b->stays_scalar)
         return false;
     // A sequential fold would take the threads from its partner.
     const bool is_sequential = a->order == Order::Sequential || b->order == Order::Sequential;
