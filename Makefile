@@ -26,7 +26,7 @@ demo: compiler
 	$(KILN) explain examples/demo.k
 
 lint: $(BUILD)/lint/venv/installed
-	@scripts/setup clang-format-19 clang-tidy-19 git
+	@scripts/setup clang-format-19 clang-tidy-19 git python3-dev
 	scripts/lint $(BUILD)/lint $(JOBS)
 
 bench: build $(BUILD)/bench-venv/installed
