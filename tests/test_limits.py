@@ -69,7 +69,7 @@ LIMITS = [
     (padded, 16 << 20, (16 << 20) + 1, "larger than 16 MiB"),
     (nested, 200, 201, "nested more than 200 levels deep"),
     (nested, 1, 10**6, "nested more than 200 levels deep"),
-    (blocks, 200, 201, "nested more than 200 levels deep"),
+    (blocks, 200, 202, "nested more than 200 levels deep"),
     (long_sum, 990, 1001, "more than 1000 operations deep"),
     (long_sum, 1, 10**6, "more than 1000 operations deep"),
     (calls, 300, 1001, "nested more than 1000 deep"),

@@ -243,6 +243,18 @@ def test_a_narrow_scalar_meets_a_vector_with_every_compiler(toolchain, tmp_path)
             module.f(pts, [1.0, 0.0], 2)
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++-19"])
+def test_flags_that_cannot_be_undone_are_refused(compiler, tmp_path):
+    (tmp_path / "p.k").write_text("kernel f(x: f32) -> bool { return x < 1.0 }")
+    output_of(KILN, "build", tmp_path / "p.k", "--emit=cpp", "-o", tmp_path / "p.cpp")
+    command = [compiler, "-std=c++20", "-fsyntax-only", tmp_path / "p.cpp", "-ffast-math"]
+    command += output_of(KILN, "config", "--cflags").split()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode != 0
+    assert "add -fno-fast-math" in done.stderr
+    output_of(*command, "-fno-fast-math")
+
+
 def test_an_output_may_be_the_input(m):
     for path in each_path():
         x = np.ones(17)

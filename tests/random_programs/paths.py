@@ -22,7 +22,7 @@ TOOLCHAINS = {
     "clang": ("cpp", f"clang++-19 {STRICT} -O2"),
     "gcc-native": ("cpp", f"g++ {STRICT} -O3 -march=native -ffp-contract=fast"),
     "clang-native": ("cpp", f"clang++-19 {STRICT} -O3 -march=native -ffp-contract=fast"),
-    "gcc-fast-math": ("cpp", f"g++ {STRICT} -O2 -ffast-math"),
+    "gcc-fast-math": ("cpp", f"g++ {STRICT} -O2 -ffast-math -fno-finite-math-only"),
     "llvm": ("llvm", "clang++-19 -O2 -Wno-override-module"),
 }
 
