@@ -1,6 +1,7 @@
 # Short ways to build, try and test Kiln. Each installs what is missing first, and says what.
 
 BUILD ?= build
+PYTHON ?= python3
 JOBS ?= $(shell nproc)
 KILN := $(BUILD)/bin/kiln
 
@@ -9,7 +10,7 @@ KILN := $(BUILD)/bin/kiln
 # Brings the virtual environment $(@D) up to the requirements in $<.
 define install_requirements
 	@echo "Installing $< into $(@D)"
-	@python3 -m venv $(@D)
+	@$(PYTHON) -m venv $(@D)
 	@$(@D)/bin/python -m pip install --quiet --disable-pip-version-check -r $<
 	@touch $@
 endef

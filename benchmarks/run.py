@@ -38,11 +38,18 @@ class Timing:
     samples: list[list[float]]
 
 
+def worker_command(module: str) -> list[str | Path]:
+    if module == "ppy":
+        return [sys.executable, "-m", "ppy_compiler", "run", HERE / "worker_ppy.ppy"]
+    return [sys.executable, HERE / "worker.py", module]
+
+
 def time_peer(module: str, settings: dict[str, str], names: list[str]) -> dict[str, Timing]:
     environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
     done = subprocess.run(
-        [sys.executable, HERE / "worker.py", module, *names],
+        [*worker_command(module), *names],
         env=environment | settings,
+        cwd=os.environ["KILN_BENCH_SCRATCH"],
         capture_output=True,
         text=True,
         check=False,

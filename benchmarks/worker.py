@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from workloads import WORKLOADS
+from workloads import WORKLOADS, Runs
 
 BATCH_SECONDS = 0.002
 TOTAL_SECONDS = 0.6
@@ -36,10 +36,10 @@ def sample(result: Any) -> list[float]:
     return [float(value) for value in values[:: max(1, values.size // CHECKED_VALUES)]]
 
 
-def main() -> None:
-    peer = importlib.import_module(f"peers.with_{sys.argv[1]}")
-    for workload in (w for w in WORKLOADS if w.name in sys.argv[2:]):
-        prepare = getattr(peer, workload.kernel, None)
+def time_workloads(find: Callable[[str], Callable[..., Runs] | None], names: list[str]) -> None:
+    """`find` gives the peer's form of a kernel."""
+    for workload in (w for w in WORKLOADS if w.name in names):
+        prepare = find(workload.kernel)
         ways = len(prepare(*workload.arguments(CHECKED_STEPS))) if prepare else 0
         if not prepare or not ways:
             continue
@@ -52,4 +52,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    peer = importlib.import_module(f"peers.with_{sys.argv[1]}")
+    time_workloads(lambda kernel: getattr(peer, kernel, None), sys.argv[2:])

@@ -62,7 +62,7 @@ std::string BodyPrinter::loose_text(const Value& value) const {
 }
 
 std::string BodyPrinter::type_text(const Value& value) const {
-    const std::string element(name_of(value.element()));
+    std::string element(name_of(value.element()));
     if (!value.is_vector())
         return element;
     return (value.element() == ScalarType::Bool ? "Bools<" : "Vec<" + element + ", ") +

@@ -58,7 +58,9 @@ std::string Extent::str() const {
 
 std::string Extent::str(const std::function<std::string(const Symbol&)>& name) const {
     std::vector<std::pair<Product, std::int64_t>> ordered(terms_.begin(), terms_.end());
-    std::ranges::stable_partition(ordered, [](const auto& term) { return !term.first.empty(); });
+    // The constant term sorts first, and reads best last.
+    if (!ordered.empty() && ordered.front().first.empty())
+        std::ranges::rotate(ordered, ordered.begin() + 1);
     std::string text;
     for (const auto& [product, coefficient] : ordered) {
         const bool negative = coefficient < 0;

@@ -46,7 +46,11 @@ Value fold_integers(Op op, std::uint64_t a, std::uint64_t b, ScalarType type) {
     case Op::Or: return wrap(a | b);
     case Op::Xor: return wrap(a ^ b);
     case Op::FloorDiv: return is_unsigned(type) && b != 0 ? wrap(a / b) : Value();
-    case Op::Min: return is_unsigned(type) ? wrap(std::min(a, b)) : Value();
+    case Op::Min:
+        return wrap(
+            (is_signed(type) ? static_cast<std::int64_t>(a) < static_cast<std::int64_t>(b) : a < b)
+                ? a
+                : b);
     case Op::Not: return wrap(type == ScalarType::Bool ? a ^ 1U : ~a);
     default:
         return is_signed(type)
@@ -119,7 +123,7 @@ Value fold(Op op, const Values& operands, ScalarType result) {
 
 Value identity_of(Combiner combiner, ScalarType type) {
     constexpr double infinity = std::numeric_limits<double>::infinity();
-    const auto width = static_cast<std::int64_t>(8 * size_of(type));
+    const std::int64_t width = std::int64_t{8} * size_of(type);
     switch (combiner) {
     case Combiner::Sum: return is_float(type) ? Value::real(type, -0.0) : Value::integer(type, 0);
     case Combiner::Product: return Value::number(type, 1);

@@ -109,18 +109,21 @@ private:
                 moves.emplace_back(source, destinations[i]);
         while (!moves.empty()) {
             const Shape shape = moves.front().first.type().shape;
-            const auto group = std::ranges::stable_partition(
-                moves, [&](const auto& move) { return move.first.type().shape != shape; });
+            const auto has_shape = [&](const auto& move) {
+                return move.first.type().shape == shape;
+            };
+            std::vector<std::pair<Value, Value>> group;
+            std::ranges::copy_if(moves, std::back_inserter(group), has_shape);
             walk({element_count(shape), {}, Order::Any, {{origin, builder().location}}, 0, 0}, {},
                  [&](const Value& position) {
                      Values elements;
                      for (const auto& move : group)
                          elements.push_back(load(move.first, position));
                      for (std::size_t i = 0; i < elements.size(); ++i)
-                         store(group[static_cast<std::ptrdiff_t>(i)].second, position, elements[i]);
+                         store(group[i].second, position, elements[i]);
                      return Values();
                  });
-            moves.erase(group.begin(), group.end());
+            std::erase_if(moves, has_shape);
         }
     }
 

@@ -15,6 +15,9 @@ using namespace ir;
 
 constexpr double cycles_per_nanosecond = 4;
 
+/// The bound of a loop that may stop early says little about its length.
+constexpr std::int64_t most_trips_before_break = 64;
+
 /// Bounds the size of the unrolled body, and with it compile time.
 constexpr std::size_t max_unrolled_nodes = 160;
 
@@ -80,7 +83,9 @@ public:
         Value variable = real(-0.0);
         for (const Node& node : region.nodes) {
             if (node.is<Loop>() && is_known(node.operands[0]) && is_known(node.operands[1])) {
-                const Value trips = builder_.apply(Op::Sub, {node.operands[1], node.operands[0]});
+                Value trips = builder_.apply(Op::Sub, {node.operands[1], node.operands[0]});
+                if (node.as<Loop>()->breaks)
+                    trips = builder_.apply(Op::Min, {trips, Value::index(most_trips_before_break)});
                 variable = add(variable, times(trips, cycles(node.body(), 0.5)));
             } else if (node.is<If>() && contains<Loop>(node)) {
                 for (const Region& side : node.regions)

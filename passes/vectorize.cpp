@@ -109,7 +109,7 @@ private:
                     {},
                     vectors_like(node.results),
                     node.location};
-        const Values parameters = vectors_like(node.body().parameters);
+        Values parameters = vectors_like(node.body().parameters);
         result.regions.push_back(
             vectorize_body(node.body(), parameters, [&] { return parameters; }));
         return builder().append(std::move(result));

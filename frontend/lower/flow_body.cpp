@@ -10,7 +10,7 @@ using Kind = ast::FlowOp::Kind;
 
 void declare_deposit(Frame& frame, const SlotUpdate& update) {
     const Slot& slot = *update.slot;
-    const Value identity = ir::identity_of(update.combiner, slot.type());
+    Value identity = ir::identity_of(update.combiner, slot.type());
     const Array identities =
         computed_array(slot.type(), shape_of(slot.start),
                        [identity](ir::Builder&, const Values&) { return identity; });

@@ -106,7 +106,7 @@ void lower(Context& cx, const ast::If& statement) {
 Scalar trip_count(Context& cx, const Scalar& begin, const Scalar& end, std::int64_t stride) {
     const Scalar& low = stride < 0 ? end : begin;
     const Scalar& high = stride < 0 ? begin : end;
-    const Scalar distance = *apply(cx, Op::Sub, {high, low}, "by").as<Scalar>();
+    Scalar distance = *apply(cx, Op::Sub, {high, low}, "by").as<Scalar>();
     if (stride == -1 && distance.bounds)
         return distance;
     ir::Builder& b = cx.builder;

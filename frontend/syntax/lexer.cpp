@@ -54,9 +54,9 @@ public:
     std::vector<Token> run() {
         do {
             Token token = skip_space_and_comments();
-            const char* start = rest_.data();
+            const char* start = start_of(rest_);
             token.kind = scan();
-            token.text = {start, rest_.data()};
+            token.text = {start, start_of(rest_)};
             if (token.kind == Kind::Text || token.kind == Kind::RawBlock)
                 token.text = token.text.substr(1, token.text.size() - 2);
             tokens_.push_back(token);
@@ -85,7 +85,7 @@ private:
     }
 
     bool at_letter() const {
-        const auto* start = reinterpret_cast<const llvm::UTF8*>(rest_.data());
+        const auto* start = reinterpret_cast<const llvm::UTF8*>(start_of(rest_));
         llvm::UTF32 character = 0;
         llvm::convertUTF8Sequence(&start, start + rest_.size(), &character, llvm::strictConversion);
         return !rest_.empty() && is_letter(character);
@@ -115,9 +115,9 @@ private:
                 tokens_.back().comment_after = take_line().substr(2);
             } else {
                 const char* first =
-                    next.comment_above.empty() ? rest_.data() : next.comment_above.data();
+                    next.comment_above.empty() ? start_of(rest_) : next.comment_above.data();
                 take_line();
-                next.comment_above = {first, rest_.data()};
+                next.comment_above = {first, start_of(rest_)};
                 line_breaks = 0;
             }
         }
@@ -145,7 +145,7 @@ private:
     }
 
     Kind scan_number() {
-        const char* start = rest_.data();
+        const char* start = start_of(rest_);
         Kind kind = Kind::Integer;
         if (peek() == '0' && (peek(1) == 'x' || peek(1) == 'X') && llvm::isHexDigit(peek(2))) {
             take(2);
@@ -156,7 +156,7 @@ private:
                 take(1);
                 if (!llvm::isDigit(peek()))
                     return invalid(start, "bad-number", "a decimal point needs a digit after it",
-                                   "write `" + std::string(start, rest_.data()) + "0`");
+                                   "write `" + std::string(start, start_of(rest_)) + "0`");
                 take_while(llvm::isDigit);
                 kind = Kind::Real;
             }
@@ -171,7 +171,7 @@ private:
             return kind;
         take_name();
         return invalid(start, "bad-number",
-                       "`" + std::string(start, rest_.data()) + "` is not a number",
+                       "`" + std::string(start, start_of(rest_)) + "` is not a number",
                        "numbers have no suffix or separator; `f32(1.0)` gives one a type");
     }
 
@@ -208,7 +208,7 @@ private:
     }
 
     Kind scan_symbol() {
-        const char* start = rest_.data();
+        const char* start = start_of(rest_);
         for (const Habit& habit : habits) {
             if (rest_.starts_with(habit.spelling)) {
                 // What follows is usually prose or text, which would only add noise.

@@ -7,6 +7,14 @@
 
 namespace kiln::frontend {
 
+inline const char* start_of(llvm::StringRef text) {
+    return text.begin();
+}
+
+inline ir::Location location_of(std::string_view text) {
+    return ir::Location::getFromPointer(start_of(text));
+}
+
 struct Token {
     enum class Kind : std::uint8_t {
         Name, // keywords too: most are special only where the grammar expects them
@@ -24,7 +32,7 @@ struct Token {
     std::string_view comment_above; // the comment lines directly above, with their slashes
     std::string_view comment_after; // a comment later on the same line, without its slashes
 
-    ir::Location location() const { return ir::Location::getFromPointer(text.data()); }
+    ir::Location location() const { return location_of(text); }
     bool is(std::string_view spelling) const {
         return (kind == Kind::Name || kind == Kind::Symbol) && text == spelling;
     }

@@ -135,7 +135,7 @@ ast::Flow parse_flow(TokenStream& in) {
         parse_step_branches(in, flow.ops);
     }
     if (in.at("|") && (in.peek(1).is("computed") || in.peek(1).is("reduce"))) {
-        ast::Flow::Exit& exit = flow.exit.emplace();
+        ast::Flow::Exit& exit = flow.exit.emplace(ast::Flow::Exit{});
         exit.binds_slots = in.peek(1).is("reduce");
         exit.name = parse_branch_head(in);
         exit.body = parse_block_or_statement(in);

@@ -9,10 +9,6 @@ namespace {
 
 constexpr int max_decimals = 100;
 
-ir::Location start_of(std::string_view text) {
-    return ir::Location::getFromPointer(text.data());
-}
-
 // spec = "f" | "d" | "e" | "." digits [ "f" | "e" ], and Koru's ( "d" | "f" | "e" ) ":." digits
 rt::Format parse_spec(const TokenStream& in, llvm::StringRef whole) {
     using Style = rt::Format::Style;
@@ -25,7 +21,7 @@ rt::Format parse_spec(const TokenStream& in, llvm::StringRef whole) {
     if (spec.consume_front(has_letter ? ":." : ".")) {
         unsigned decimals = 0;
         if (spec.consumeInteger(10, decimals) || decimals > max_decimals)
-            in.fail(start_of(whole), "bad-format",
+            in.fail(location_of(whole), "bad-format",
                     "a format takes 0 to " + std::to_string(max_decimals) + " decimals");
         format.decimals = static_cast<int>(decimals);
         const bool scientific = format.style == Style::Scientific || spec.consume_front("e");
@@ -33,7 +29,7 @@ rt::Format parse_spec(const TokenStream& in, llvm::StringRef whole) {
         spec.consume_front("f");
     }
     if (!spec.empty() || whole.empty())
-        in.fail(start_of(whole), "bad-format", "`" + whole.str() + "` is not a format",
+        in.fail(location_of(whole), "bad-format", "`" + whole.str() + "` is not a format",
                 "formats are `f`, `d`, `e`, `.9f` and `.9e`");
     return format;
 }
@@ -71,7 +67,7 @@ void append(const TokenStream& in, ast::Print& print, std::string_view text, boo
         }
         const std::size_t close = text.find("}}", open);
         if (close == std::string_view::npos)
-            in.fail(start_of(text.substr(open)), "unclosed-hole",
+            in.fail(location_of(text.substr(open)), "unclosed-hole",
                     "this `{{` has no `}}` on its line");
         print.holes.push_back(parse_hole(in, text.substr(open + 2, close - open - 2)));
         print.text.emplace_back();
@@ -116,7 +112,7 @@ std::string unescape(const TokenStream& in, std::string_view text) {
         }
         const std::size_t escape = written.find(text[++i]);
         if (escape == std::string_view::npos)
-            in.fail(start_of(text.substr(i - 1)), "bad-escape", "this is not an escape",
+            in.fail(location_of(text.substr(i - 1)), "bad-escape", "this is not an escape",
                     R"(the escapes are \n \t \r \\ \" \{ and \})");
         result += meant[escape];
     }

@@ -117,7 +117,7 @@ ast::Function parse_function(TokenStream& in) {
     in.comma_list(")", [&] { function.parameters.push_back(parse_parameter(in)); });
     if (in.accept("->"))
         function.results = parse_results(in);
-    function.header = header_text({first.text.data(), in.peek().text.data()});
+    function.header = header_text({start_of(first.text), start_of(in.peek().text)});
     function.body = parse_block(in);
     function.end = in.previous().location();
     return function;

@@ -137,15 +137,15 @@ KILN_INLINE void follow_plan(PlanCursor<Lanes> now, const Body& body, Columns...
     Kept<Values> kept;
     for (PlanCursor<Lanes> ahead = now; !now.is_done(); now = now.next()) {
         if constexpr (Values > 0) {
-            KILN_NO_UNROLL
             for (; !ahead.is_done() && ahead.number <= now.number + lookahead; ahead = ahead.next())
                 body(ahead.template span<Phase::Early>(kept),
                      columns.early(ahead.first(), ahead.second())...);
         }
         body(now.template span<(Values > 0 ? Phase::Late : Phase::Whole)>(kept),
              columns.enter(now.first(), now.second())...);
+        const i8* const end = now.next().bytes;
         KILN_NO_UNROLL
-        for (const i8* round = now.rounds(); round != now.next().bytes; round += now.round_size) {
+        for (const i8* round = now.rounds(); round != end; round += now.round_size) {
             KILN_UNROLL
             for (int part = 0; part < Parts; ++part)
                 (columns.take_terms(part, load_plan<Lanes>(round + part * Lanes)), ...);

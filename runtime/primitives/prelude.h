@@ -39,14 +39,11 @@ static_assert(sizeof(0.1) == sizeof(double), "build without -fsingle-precision-c
 
 #else
 
-// On x86, -ffast-math also clears a target flag, without which comparisons ignore NaN.
-#ifdef __x86_64__
-#define KILN_IEEE_COMPARISONS KILN_PRAGMA(GCC target("ieee-fp"))
-#else
-#define KILN_IEEE_COMPARISONS
+// On x86 that flag also changes how comparisons treat NaN, which no pragma restores.
+#if __FINITE_MATH_ONLY__
+#error "GCC cannot undo -ffinite-math-only within a file: add -fno-fast-math for Kiln's output"
 #endif
-#define KILN_BEGIN_EXACT                                                                           \
-    KILN_IEEE_COMPARISONS KILN_PRAGMA(GCC optimize("no-fast-math", "fp-contract=off"))
+#define KILN_BEGIN_EXACT KILN_PRAGMA(GCC optimize("no-fast-math", "fp-contract=off"))
 #define KILN_BEGIN_TARGET(features) KILN_PRAGMA(GCC push_options) KILN_PRAGMA(GCC target(features))
 #define KILN_END_TARGET KILN_PRAGMA(GCC pop_options)
 #define KILN_UNROLL KILN_PRAGMA(GCC unroll 64)
