@@ -75,7 +75,7 @@ enum class Operands : std::uint8_t {
     Integers,
     Bits,     // integers or bools
     Compared, // numbers; the result is a bool
-    Math,     // floats; a call into the runtime, which `fastmath` may make less accurate
+    Math,     // floats; not correctly rounded, and `fastmath` may make it less accurate
     Special,
 };
 
@@ -95,6 +95,13 @@ inline constexpr OpInfo operations[] = {
 
 constexpr const OpInfo& info(Op op) {
     return operations[static_cast<std::size_t>(op)];
+}
+
+/// Whether it is a call into the runtime, and not code in runtime/primitives/inline_math.h.
+constexpr bool is_math_call(Op op, ScalarType type) {
+    const bool is_inline =
+        type == ScalarType::F32 && (op == Op::Exp || op == Op::Log || op == Op::Tanh);
+    return info(op).operands == Operands::Math && !is_inline;
 }
 
 inline bool accepts(Op op, ScalarType type) {

@@ -7,8 +7,12 @@ using namespace ir;
 double cost_of(const Node& node) {
     constexpr double memory_cost = 2; // from the second level of cache
     constexpr double gather_cost = 10;
+    constexpr double inline_math_cost = 9;
     if (const auto* apply = node.as<Apply>())
-        return info(apply->op).cost;
+        return info(apply->op).operands == Operands::Math &&
+                       !is_math_call(apply->op, node.result().element())
+                   ? inline_math_cost
+                   : info(apply->op).cost;
     if (const auto* load = node.as<Load>(); load != nullptr && load->access == Access::Gather)
         return gather_cost;
     if (node.is<Read>() || node.is<Load>() || node.is<Store>())

@@ -5,6 +5,7 @@
 // The early part is the roots and divisions and what they need. What the rest uses of it is handed
 // over, unless one operation makes it again. The body must be plain arithmetic.
 #include "ir/traversal.h"
+#include "passes/cost.h"
 #include "passes/passes.h"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ using namespace ir;
 bool is_plain(const Node& node) {
     const auto* apply = node.as<Apply>();
     return node.is<Splat>() || node.is<ExtentValue>() ||
-           (apply != nullptr && info(apply->op).cost <= info(Op::Sqrt).cost);
+           (apply != nullptr && cost_of(node) <= info(Op::Sqrt).cost);
 }
 
 bool is_slow(const Node& node) {

@@ -63,7 +63,7 @@ int vectors_per_iteration(const Node& walk, const Isa& isa) {
             carried = std::max(carried, node.results.size());
             wanted = std::max(wanted, loop->breaks ? 2 : most);
         } else if (const auto* apply = node.as<Apply>();
-                   apply != nullptr && info(apply->op).operands == Operands::Math) {
+                   apply != nullptr && is_math_call(apply->op, node.result().element())) {
             wanted = most;
         }
     });

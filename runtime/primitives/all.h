@@ -8,6 +8,7 @@
 #include "kiln/primitives/integer.h"
 #include "kiln/primitives/real.h"
 #include "kiln/primitives/tile.h"
+#include "kiln/primitives/inline_math.h"
 #include "kiln/primitives/memory.h"
 #include "kiln/primitives/fold.h"
 #include "kiln/primitives/bins.h"

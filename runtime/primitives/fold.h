@@ -96,13 +96,15 @@ struct Chains {
             one = filled<V>(Fold::identity());
     }
 
-    KILN_INLINE void push(V terms) {
+    // A loop here would become a memmove, and keep the chains out of registers.
+    template <int... Chain>
+    KILN_INLINE void push(V terms, Indices<Chain...>) {
         const V joined = Fold::combine(chain[0], terms);
-        KILN_UNROLL
-        for (int i = 1; i < Count; ++i)
-            chain[i - 1] = chain[i];
+        ((chain[Chain] = chain[Chain + 1]), ...);
         chain[Count - 1] = joined;
     }
+
+    KILN_INLINE void push(V terms) { push(terms, IndicesBelow<Count - 1>{}); }
 
     template <class Terms, int Parts>
     KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
@@ -114,12 +116,16 @@ struct Chains {
 
     /// Joins the two halves of the lanes until one is left. Rotation does not change the pairs.
     KILN_INLINE typename Fold::Term finish() {
-        KILN_UNROLL
-        for (int i = Count - 1; i > 0; --i) {
-            const int half = 1 << (31 - __builtin_clz(i));
-            chain[i - half] = Fold::combine(chain[i - half], chain[i]);
-        }
-        return combine_lanes<Fold, Lanes / 2, false>(chain[0]);
+        return combine_lanes<Fold, Lanes / 2, false>(joined<0, 1>());
+    }
+
+    /// The chains `First`, `First + Step` and so on.
+    template <int First, int Step>
+    KILN_INLINE V joined() const {
+        if constexpr (Step == Count)
+            return chain[First];
+        else
+            return Fold::combine(joined<First, 2 * Step>(), joined<First + Step, 2 * Step>());
     }
 };
 

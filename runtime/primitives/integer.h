@@ -67,6 +67,19 @@ struct Division {
     V remainder;
 };
 
+/// C++'s quotient. No processor divides vectors of integers, but an f64 has enough bits to spare
+/// over 32 that its rounding cannot reach the next integer.
+template <class V>
+KILN_INLINE V truncated_quotient(V a, V b) {
+    if constexpr (lanes_of<V> > 1 && sizeof(Element<V>) <= 4) {
+        using Real = Like<f64, V>;
+        if (!__builtin_constant_p(b[0]))
+            return __builtin_convertvector(
+                __builtin_convertvector(a, Real) / __builtin_convertvector(b, Real), V);
+    }
+    return V(a / b);
+}
+
 /// Rounds down. Dividing by zero gives zero for both.
 template <class V>
     requires(!is_real<V>)
@@ -76,13 +89,14 @@ KILN_INLINE Division<V> floor_divide(V a, V b) {
     if constexpr (is_signed<V>) {
         // -1 would trap on the lowest number.
         const auto is_special = bits_of(add(b, one)) <= bits_of(one);
-        const V quotient = is_special ? multiply(a, b) : V(a / (is_special ? one : b));
+        const V quotient =
+            is_special ? multiply(a, b) : truncated_quotient(a, V(is_special ? one : b));
         const V remainder = is_special ? zero : subtract(a, multiply(quotient, b));
         const auto rounded_up = (remainder != zero ? bit_xor(remainder, b) : zero) < zero;
         return {rounded_up ? subtract(quotient, one) : quotient,
                 rounded_up ? add(remainder, b) : remainder};
     } else {
-        const V quotient = b == zero ? zero : V(a / (b == zero ? one : b));
+        const V quotient = b == zero ? zero : truncated_quotient(a, V(b == zero ? one : b));
         return {quotient, b == zero ? zero : subtract(a, multiply(quotient, b))};
     }
 }
