@@ -6,7 +6,6 @@ import shlex
 import subprocess
 import timeit
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -25,16 +24,10 @@ def kiln(*arguments: str | Path) -> str:
     return output_of(os.environ["KILN_BIN"], *arguments)
 
 
-@dataclass
-class Limits:
-    bytes_per_second: float
-    flops: float
-
-
-def machine_limits() -> Limits:
+def machine_limits() -> dict[str, float]:
     program = scratch("measure_limits")
     output_of("gcc", "-O2", "-march=native", "-fopenmp", HERE / "limits.c", "-o", program)
-    return Limits(*map(float, output_of(program).split()))
+    return {name: float(value) for name, value in map(str.split, output_of(program).splitlines())}
 
 
 def calls_from_cpp() -> dict[str, float]:

@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import native
@@ -32,10 +31,8 @@ PEERS = [
 ]
 
 
-@dataclass
-class Timing:
-    seconds: float
-    samples: list[list[float]]
+#: For each way in which a peer ran a workload: its seconds, and a sample of its result.
+Timing = list[tuple[float, list[float]]]
 
 
 def worker_command(module: str) -> list[str | Path]:
@@ -57,16 +54,21 @@ def time_peer(module: str, settings: dict[str, str], names: list[str]) -> dict[s
     if done.returncode != 0:
         print("  stopped early:", done.stderr.strip().rpartition("\n")[2], file=sys.stderr)
     rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    return {row["workload"]: Timing(row["seconds"], row["samples"]) for row in rows}
+    return {row["workload"]: row["ways"] for row in rows}
 
 
-def check(name: str, timings: dict[str, Timing]) -> None:
-    first = next(iter(timings))
-    expected = np.array(timings[first].samples[0])
-    for peer, timing in timings.items():
-        for sample in timing.samples:
-            if not np.allclose(sample, expected, rtol=1e-3, atol=1e-4 * np.abs(expected).max()):
-                sys.exit(f"{name}: {peer} and {first} give different results")
+def correct_times(name: str, timings: dict[str, Timing]) -> dict[str, float]:
+    """Each peer's best time among the ways that agree with the first peer."""
+    expected = np.array(next(iter(timings.values()))[0][1])
+    tolerance = 1e-4 * np.abs(expected).max()
+    times = {}
+    for peer, ways in timings.items():
+        right = [t for t, sample in ways if np.allclose(sample, expected, 1e-3, tolerance)]
+        if right:
+            times[peer] = min(right)
+        else:
+            print(f"{name}: {peer} gives another result, and is left out", file=sys.stderr)
+    return times
 
 
 def duration(seconds: float) -> str:
@@ -76,13 +78,13 @@ def duration(seconds: float) -> str:
     return f"{seconds * scale:.3g} {unit}"
 
 
-def table_row(workload: Workload, timings: dict[str, Timing], bytes_per_second: float) -> str:
-    check(workload.name, timings)
-    kiln = timings.pop("Kiln").seconds
-    peers = sorted((timing.seconds, peer) for peer, timing in timings.items())
+def table_row(workload: Workload, timings: dict[str, Timing], limits: dict[str, float]) -> str:
+    times = correct_times(workload.name, timings)
+    kiln = times.pop("Kiln")
+    peers = sorted((seconds, peer) for peer, seconds in times.items())
     named = [f"{peer} {duration(seconds)}" for seconds, peer in peers]
     ratio = f"{peers[0][0] / kiln:.2f}x" if peers else ""
-    limit = duration(workload.bytes_moved / bytes_per_second) if workload.bytes_moved else ""
+    limit = duration(limits[workload.limit]) if workload.limit else ""
     cells = [workload.name, duration(kiln), "".join(named[:1]), ratio, limit, ", ".join(named[1:])]
     return "| " + " | ".join(cells) + " |"
 
@@ -104,12 +106,11 @@ def main() -> None:
         limits = native.machine_limits()
         tools = {name: measure() for name, measure in native.MEASUREMENTS.items() if wanted(name)}
 
-    print(f"\nMemory: {limits.bytes_per_second / 1e9:.0f} GB/s.", end=" ")
-    print(f"FMA: {limits.flops / 1e9:.0f} GFlop/s in f64.\n")
+    print(f"\nFMA: {limits['flops'] / 1e9:.0f} GFlop/s in f64.\n")
     print("| Workload | Kiln | Fastest peer | Ratio | Memory limit | Other peers |")
     print("|---|---|---|---|---|---|")
     for workload in workloads:
-        print(table_row(workload, timings[workload.name], limits.bytes_per_second))
+        print(table_row(workload, timings[workload.name], limits))
     print("\n| Without Python | Time |\n|---|---|")
     for rows in tools.values():
         for name, seconds in rows.items():

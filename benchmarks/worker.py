@@ -44,11 +44,9 @@ def time_workloads(find: Callable[[str], Callable[..., Runs] | None], names: lis
         if not prepare or not ways:
             continue
         samples = [sample(prepare(*workload.arguments(CHECKED_STEPS))[i]()) for i in range(ways)]
-        seconds = min(map(best_seconds, prepare(*workload.arguments(sys.maxsize))))
-        print(
-            json.dumps({"workload": workload.name, "seconds": seconds, "samples": samples}),
-            flush=True,
-        )
+        seconds = [best_seconds(run) for run in prepare(*workload.arguments(sys.maxsize))]
+        row = {"workload": workload.name, "ways": list(zip(seconds, samples, strict=True))}
+        print(json.dumps(row), flush=True)
 
 
 if __name__ == "__main__":

@@ -23,8 +23,8 @@ class Workload:
     kernel: str
     #: Takes a cap on the steps, since peers that round differently drift apart over many.
     arguments: Callable[[int], Arguments]
-    #: The least that has to be read and written, where memory sets the limit.
-    bytes_moved: int = 0
+    #: The loop in limits.c that only moves the same bytes, where memory sets the limit.
+    limit: str = ""
 
 
 def uniform(count: int, dtype: str = "f8", seed: int = 0) -> Array:
@@ -52,13 +52,13 @@ def liquid(side: int) -> Arguments:
     return atoms, side * spacing
 
 
-def arrays(name: str, kernel: str, make: Callable[[], Arguments], moved: int = 0) -> Workload:
-    return Workload(name, kernel, lambda _: make(), moved)
+def arrays(name: str, kernel: str, make: Callable[[], Arguments], limit: str = "") -> Workload:
+    return Workload(name, kernel, lambda _: make(), limit)
 
 
-def grow(name: str, count: int, steps: int, moved: int = 0) -> Workload:
+def grow(name: str, count: int, steps: int, limit: str = "") -> Workload:
     return Workload(
-        name, "grow", lambda cap: (records(count, ("x", "mass")), min(steps, cap)), moved
+        name, "grow", lambda cap: (records(count, ("x", "mass")), min(steps, cap)), limit
     )
 
 
@@ -79,21 +79,21 @@ WORKLOADS = [
     arrays("empty call", "empty", tuple),
     arrays("normalize 1,024", "normalize", lambda: (uniform(1024),)),
     arrays("normalize 100,003", "normalize", lambda: (uniform(100_003),)),
-    arrays("normalize 8M", "normalize", lambda: (uniform(LARGE),), 24 * LARGE),
+    arrays("normalize 8M", "normalize", lambda: (uniform(LARGE),), "read_then_copy"),
     arrays("normalize 8M transposed", "normalize", lambda: (uniform(LARGE).reshape(2000, -1).T,)),
     arrays("normalize 8M every other", "normalize", lambda: (uniform(2 * LARGE)[::2],)),
     arrays("normalize 8M from f32", "normalize", lambda: (uniform(LARGE, "f4"),)),
     arrays("blend 1,001", "blend", lambda: two(1001)),
     arrays("blend 8M", "blend", lambda: two(LARGE)),
     arrays("blend 8M fastmath", "blend_fastmath", lambda: two(LARGE)),
-    arrays("axpy f32 8M", "axpy", lambda: (np.float32(0.5), *two(LARGE, "f4")), 12 * LARGE),
+    arrays("axpy f32 8M", "axpy", lambda: (np.float32(0.5), *two(LARGE, "f4"))),
     arrays("standardize f32 1M", "standardize", lambda: (uniform(1_000_003, "f4"),)),
     arrays("logistic f32 1M", "logistic", lambda: (uniform(1_000_003, "f4"),)),
     arrays("peak 1M", "peak", lambda: (uniform(1_000_003),)),
     arrays("histogram 8M", "histogram", lambda: (np.random.default_rng(0).random(LARGE),)),
     grow("grow 64 x 1M", 64, 1_000_000),
-    grow("grow 16M x 1", 2 * LARGE, 1, 64 * LARGE),
-    grow("grow 16M x 8", 2 * LARGE, 8, 64 * LARGE),
+    grow("grow 16M x 1", 2 * LARGE, 1, "update"),
+    grow("grow 16M x 8", 2 * LARGE, 8, "update"),
     advance(5, 2_000_000),
     advance(16, 100_000),
     advance(100, 2000),

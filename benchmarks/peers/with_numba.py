@@ -18,12 +18,23 @@ def compiled(function: Callable[..., Any], parallel: bool) -> Any:
     return numba.njit(function, parallel=parallel, fastmath=True, error_model="numpy")
 
 
-def both_ways(function: Callable[..., Any], *arguments: Any) -> Runs:
-    return [partial(compiled(function, parallel), *arguments) for parallel in (False, True)]
+def both_ways(function: Callable[..., Any], *arguments: Any, threads: bool = True) -> Runs:
+    """Waking the threads for a few records, a million times over, would take seconds."""
+    return [partial(compiled(function, parallel), *arguments) for parallel in {False, threads}]
 
 
 def nothing() -> None:
     pass
+
+
+def normalize_into(x: Array, out: Array) -> Array:
+    total = 0.0
+    for i in numba.prange(x.size):
+        total += x[i] * x[i]
+    scale = np.sqrt(total)
+    for i in numba.prange(x.size):
+        out[i] = x[i] / scale
+    return out
 
 
 def count_bins(values: Array) -> Array:
@@ -104,23 +115,29 @@ def empty() -> Runs:
     return [compiled(nothing, False)]
 
 
+def normalize(x: Array) -> Runs:
+    """Its own allocations have no huge pages, so it also gets a result from NumPy."""
+    runs = both_ways(EXPRESSIONS["normalize"], x)
+    if x.ndim == 1:
+        loops = [compiled(normalize_into, parallel) for parallel in (False, True)]
+        runs += [partial(lambda loop: loop(x, np.empty(x.size)), loop) for loop in loops]
+    return runs
+
+
 def histogram(values: Array) -> Runs:
     return both_ways(count_bins, values)
 
 
 def grow(points: Array, steps: int) -> Runs:
-    # Waking the threads for a few records, a million times, would take seconds.
-    return both_ways(grow_masses, points.view("f8").reshape(-1, 2), steps)[
-        : 2 if points.size > 1000 else 1
-    ]
+    return both_ways(
+        grow_masses, points.view("f8").reshape(-1, 2), steps, threads=points.size > 1000
+    )
 
 
 def advance(bodies: Array, dt: float, steps: int) -> Runs:
     real = bodies.dtype[0].type
     columns = tuple(bodies[field].copy() for field in BODY_FIELDS)
-    all_pairs = both_ways(advance_all_pairs, columns, real(dt), steps)[
-        : 2 if bodies.size >= 100 else 1
-    ]
+    all_pairs = both_ways(advance_all_pairs, columns, real(dt), steps, threads=bodies.size >= 100)
     rows = bodies.view(real).reshape(-1, len(BODY_FIELDS))
     return [partial(compiled(advance_each_pair_once, False), rows, real(dt), steps), *all_pairs]
 
