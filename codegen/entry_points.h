@@ -17,6 +17,8 @@ struct Bodies {
     std::string reference;  // empty if it was left out
     /// The fast code may fail after writing a `mut` argument, so it must be given a copy.
     bool fails_after_writing = false;
+    /// The fast code may be run on any pieces of `...`, in any order.
+    bool is_elementwise = false;
 };
 
 enum class MainFunction : std::uint8_t { None, Weak, Strong };

@@ -185,7 +185,8 @@ std::string write_instance(Writer& out, const std::vector<Operand>& operands, st
     return join_fields({dtypes.empty() ? "" : ".dtypes = dtypes" + suffix,
                         write_table(out, "FastBody", "fast", suffix, fast),
                         bodies.reference.empty() ? "" : ".reference = " + bodies.reference,
-                        bodies.fails_after_writing ? ".fails_after_writing = true" : ""});
+                        bodies.fails_after_writing ? ".fails_after_writing = true" : "",
+                        bodies.is_elementwise ? ".is_elementwise = true" : ""});
 }
 
 } // namespace

@@ -64,6 +64,7 @@ private:
         } else {
             bodies.fast.push_back({target.isa, target.layout, qualified});
             bodies.fails_after_writing |= ir::fails_after_writing(function);
+            bodies.is_elementwise = ir::is_elementwise(function);
         }
     }
 

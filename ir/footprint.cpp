@@ -53,4 +53,20 @@ bool fails_after_writing(const Function& function) {
     return FailureFinder(function).fails_after_writing(function.body, false);
 }
 
+bool is_elementwise(const Function& function) {
+    const Signature& signature = function.signature;
+    const auto is_batch = [](const Port& port) {
+        return port.batched && port.shape.size() == 1 &&
+               std::holds_alternative<ScalarType>(port.element);
+    };
+    const auto is_batch_or_scalar = [&](const Port& port) {
+        return port.shape.empty() || is_batch(port);
+    };
+    return signature.broadcasts && signature.symbols.size() == 1 &&
+           std::ranges::any_of(signature.parameters, is_batch) &&
+           std::ranges::all_of(signature.parameters, is_batch_or_scalar) &&
+           std::ranges::all_of(signature.results, is_batch) &&
+           !contains<Check, Allocate>(function.body);
+}
+
 } // namespace kiln::ir

@@ -11,4 +11,7 @@ bool is_on_stack(const Type& buffer);
 /// Whether it may fail after writing to a `mut` argument, and so has to work on a copy.
 bool fails_after_writing(const Function& function);
 
+/// Whether its arrays are all just `...`, each element is computed alone, and nothing can fail.
+bool is_elementwise(const Function& function);
+
 } // namespace kiln::ir

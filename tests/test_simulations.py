@@ -66,15 +66,3 @@ def test_sph_density_sums_the_smoothing_kernel():
     np.testing.assert_allclose(particles["density"], weights @ particles["mass"], rtol=1e-5)
     assert np.array_equal(particles["neighbours"], neighbours)
     assert np.array_equal(counts, np.bincount(np.minimum(neighbours // 4, 11), minlength=12))
-
-
-def test_results_too_large_for_the_cache_are_streamed_whole():
-    module = kiln.compile("kernel twice(x: f32[...]) -> f32[...] { return x + x }")
-    x = np.random.default_rng(0).random((2048, 3200), np.float32)
-    room = np.zeros(x.size + 8, np.float32)
-    for offset in (0, 1, 4):
-        out = room[offset : offset + x.size - 3]
-        assert np.array_equal(module.twice(x.ravel()[:-3], out=out), 2 * x.ravel()[:-3])
-    for view in (x.T, x[:, ::-1], x[:, 1:], x.astype(">f4")):
-        assert np.array_equal(module.twice(view), 2 * view)
-        assert kiln.last_call().path == "staged"

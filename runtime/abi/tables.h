@@ -79,6 +79,8 @@ struct Instance {
     List<FastBody> fast = {};
     Body reference = nullptr;
     bool fails_after_writing = false;
+    /// Its arrays are all just `...`, and its fast bodies treat each element alone and cannot fail.
+    bool is_elementwise = false;
 };
 
 struct Kernel {

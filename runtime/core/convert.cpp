@@ -40,6 +40,46 @@ KILN_VECTOR_TARGET void convert(Plane to, Plane from, i64 rows, i64 columns) {
     }
 }
 
+/// Four rows and four columns at a time, in registers.
+template <class T>
+KILN_VECTOR_TARGET void transpose(Plane to, Plane from, i64 rows, i64 columns) {
+    using Four [[gnu::vector_size(4 * sizeof(T))]] = T;
+    using Stored [[gnu::aligned(1), gnu::may_alias]] = Four;
+    constexpr i64 size = sizeof(T);
+    const i64 whole_rows = rows / 4 * 4;
+    const i64 whole_columns = columns / 4 * 4;
+    const auto at = [](Plane plane, i64 row, i64 column) {
+        plane.data += row * plane.row_stride + column * plane.column_stride;
+        return plane;
+    };
+    for (i64 column = 0; column < whole_columns; column += 4) {
+        for (i64 row = 0; row < whole_rows; row += 4) {
+            const char* source = from.data + column * from.column_stride + row * size;
+            char* target = to.data + row * to.row_stride + column * size;
+            Four in[4];
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; ++i)
+                in[i] = *reinterpret_cast<const Stored*>(source + i * from.column_stride);
+            const Four even_left = __builtin_shufflevector(in[0], in[1], 0, 4, 2, 6);
+            const Four odd_left = __builtin_shufflevector(in[0], in[1], 1, 5, 3, 7);
+            const Four even_right = __builtin_shufflevector(in[2], in[3], 0, 4, 2, 6);
+            const Four odd_right = __builtin_shufflevector(in[2], in[3], 1, 5, 3, 7);
+            const Four out[4] = {__builtin_shufflevector(even_left, even_right, 0, 1, 4, 5),
+                                 __builtin_shufflevector(odd_left, odd_right, 0, 1, 4, 5),
+                                 __builtin_shufflevector(even_left, even_right, 2, 3, 6, 7),
+                                 __builtin_shufflevector(odd_left, odd_right, 2, 3, 6, 7)};
+#pragma GCC unroll 4
+            for (int i = 0; i < 4; ++i)
+                *reinterpret_cast<Stored*>(target + i * to.row_stride) = out[i];
+        }
+    }
+    convert<T, T, false>(at(to, whole_rows, 0), at(from, whole_rows, 0), rows - whole_rows,
+                         columns);
+    convert<T, T, false>(at(to, 0, whole_columns).transposed(),
+                         at(from, 0, whole_columns).transposed(), columns - whole_columns,
+                         whole_rows);
+}
+
 template <class To, class From>
 Converter converter_for(bool swap) {
     if constexpr (std::is_same_v<To, From> && !std::is_same_v<To, Unsigned<sizeof(To)>>)
@@ -56,6 +96,11 @@ Converter converter(kiln_dtype to, kiln_dtype from, bool swap) {
     return visit_dtype(to, [&]<class To>() {
         return visit_dtype(from, [&]<class From>() { return converter_for<To, From>(swap); });
     });
+}
+
+Converter transposer(kiln_dtype dtype) {
+    return visit_dtype(dtype,
+                       []<class T>() -> Converter { return transpose<Unsigned<sizeof(T)>>; });
 }
 
 } // namespace kiln::rt

@@ -20,4 +20,7 @@ using Converter = void (*)(Plane to, Plane from, i64 rows, i64 columns);
 /// The converter needs a CPU that passed the guards.
 Converter converter(kiln_dtype to, kiln_dtype from, bool swap);
 
+/// A plain copy for a source that is dense down its columns and a destination dense along its rows.
+Converter transposer(kiln_dtype dtype);
+
 } // namespace kiln::rt

@@ -2,6 +2,7 @@
 #include "kiln/core/float_environment.h"
 #include "kiln/core/guards.h"
 #include "kiln/core/machine.h"
+#include "kiln/core/pieces.h"
 #include "kiln/core/print.h"
 #include "kiln/core/settings.h"
 #include "kiln/core/slots.h"
@@ -127,7 +128,9 @@ kiln_status choose_and_run(const Call& call, const FastBody* fast, Choice& choic
         if (reason.empty() || !has_reference)
             return run_route(call, route);
         if (is_worth_staging(call, route, reason)) {
-            if (const kiln_status status = run_route(call, route); status != KILN_ERROR_MEMORY)
+            const kiln_status status =
+                can_run_in_pieces(call) ? run_in_pieces(call, *fast) : run_route(call, route);
+            if (status != KILN_ERROR_MEMORY)
                 return status;
             call.context.message.clear();
             reason << ", and there is no memory for a copy";

@@ -61,4 +61,10 @@ inline void publish_results(const Call& call, void* const* slots) {
     }
 }
 
+inline Strided dense_view(const Call& call, i32 slot, void* data) {
+    kiln_array array;
+    describe_dense(call, slot, data, array);
+    return broadcast(array, {array.extents, array.rank});
+}
+
 } // namespace kiln::rt

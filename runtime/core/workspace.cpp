@@ -47,12 +47,6 @@ i64 copy_size(const Call& call, const Route& route, i32 slot) {
     return bytes;
 }
 
-Strided dense_view(const Call& call, i32 slot, void* data) {
-    kiln_array array;
-    describe_dense(call, slot, data, array);
-    return broadcast(array, {array.extents, array.rank});
-}
-
 Strided field_view(const Call& call, i32 slot, void* structs) {
     const Field& field = call.slots[slot].field;
     Strided view = dense_view(call, slot, static_cast<char*>(structs) + field.offset);
