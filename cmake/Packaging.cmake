@@ -45,6 +45,8 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
     set(CPACK_DEBIAN_PACKAGE_SECTION devel)
     set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-    set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, libclang-common-19-dev, libsleef-dev")
+    # dpkg-shlibdeps misses LLVM's libraries at random, since two packages own a path to each.
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS
+        "g++, libclang-common-19-dev, libclang-cpp19, libllvm19, libsleef-dev")
     include(CPack)
 endif()

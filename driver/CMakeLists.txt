@@ -12,7 +12,9 @@ target_link_options(kiln_driver INTERFACE
 
 add_executable(kiln_command main.cpp)
 target_link_libraries(kiln_command PRIVATE kiln_driver)
-set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln INSTALL_RPATH_USE_LINK_PATH ON)
+# A run path that is rewritten on install gets an empty entry, which means the current folder.
+set_target_properties(kiln_command PROPERTIES
+    OUTPUT_NAME kiln INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 add_executable(Kiln::kiln ALIAS kiln_command)
 if(KILN_INSTALL)
     install(TARGETS kiln_command DESTINATION bin)

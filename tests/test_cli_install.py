@@ -139,6 +139,11 @@ def test_add_subdirectory_builds_the_compiler_before_the_kernels(project):
     assert "unit" not in project.run("ninja", "-Cout", "-t", "targets", "all")
 
 
+def test_the_built_command_loads_no_library_from_the_current_folder(project, kiln_bin):
+    project.write({"libgomp.so.1": "not a library", "p.k": 'print.ln("1")'})
+    assert project.run(kiln_bin, "run", "p.k") == "1\n"
+
+
 def test_the_deb_holds_a_working_install(project, kiln_bin):
     # Under any other generator CPack would first run the build, which other tests are using.
     build = kiln_bin.parent.parent

@@ -41,8 +41,9 @@ def test_no_more_threads_than_allowed(built):
 
 def test_a_host_that_flushes_subnormals_gets_the_same_bits(built):
     built.run("kiln", "build", "linking/second.k", "--emit=cpp", "-o", "second.cpp")
+    flags = ("-O2", "-ffast-math", "-fno-finite-math-only")
     for second in ("second.o", "second.cpp"):
-        built.compile("g++", "-O2", "-ffast-math", "app.o", "first.o", second, "-o", "fast")
+        built.compile("g++", *flags, "app.o", "first.o", second, "-o", "fast")
         assert built.run("./fast", "float-environment") == ""
 
 
