@@ -23,7 +23,7 @@ struct Tile {
 class Tiling {
 public:
     /// Columns run along the memory of the first view. The views are not empty.
-    explicit Tiling(std::span<const Strided> views);
+    explicit Tiling(std::span<const Strided> all);
 
     i64 count() const { return views_[0].count() * rows_.tiles() * columns_.tiles(); }
     Tile operator[](i64 number) const;
