@@ -20,7 +20,7 @@ void TileCopier::operator()(Plane to, Plane from, i64 rows, i64 columns) const {
         reinterpret_cast<intptr_t>(to.data) | row_bytes | (rows > 1 ? to.row_stride : 0);
     if (!streams_ || to.column_stride != size_ || edges % cache_line != 0)
         return convert(to, from, rows, columns);
-    alignas(cache_line) char buffer[tile_elements * sizeof(f64)];
+    alignas(cache_line) char buffer[tile_bytes];
     if (!is_plain_copy_ || from.column_stride != size_) {
         convert({buffer, row_bytes, size_}, from, rows, columns);
         from = {buffer, row_bytes, size_};
@@ -38,7 +38,7 @@ void TileCopier::convert(Plane to, Plane from, i64 rows, i64 columns) const {
         std::abs(from.row_stride) >= std::abs(from.column_stride))
         return convert_(to, from, rows, columns);
     // Both sides are walked along their cache lines, through a buffer if the source needs work.
-    alignas(cache_line) char buffer[tile_elements * sizeof(f64)];
+    alignas(cache_line) char buffer[tile_bytes];
     if (!is_plain_copy_ || from.row_stride != size_) {
         const Plane middle = {buffer, size_, rows * size_};
         convert_(middle.transposed(), from.transposed(), columns, rows);

@@ -67,7 +67,7 @@ private:
     /// Returns how many rows the panel is known to be past, which is at least `rows`.
     i64 wait_for(i64 panel, i64 rows) {
         constexpr int patience = 2000;
-        for (int spins = 0;; spins += spins < patience) {
+        for (i64 spins = 0;; ++spins) {
             const i64 done = progress(panel).load(std::memory_order_acquire) - stamp(panel, 0);
             if (done >= rows)
                 return done;

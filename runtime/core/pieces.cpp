@@ -10,7 +10,6 @@
 namespace kiln::rt {
 namespace {
 
-constexpr i64 buffer_bytes = tile_elements * sizeof(f64);
 constexpr i32 max_slots = 64;
 
 /// Fewer would leave threads idle that the kernel's own loop could use.
@@ -48,7 +47,7 @@ public:
         void* slots[max_slots];
         std::copy_n(slots_, call_.slots.size, slots);
         const auto buffer_of = [&](std::size_t i) {
-            return Plane{buffers + i * buffer_bytes, tile.columns * operands_[i].size,
+            return Plane{buffers + i * tile_bytes, tile.columns * operands_[i].size,
                          operands_[i].size};
         };
         for (std::size_t i = 0; i < count_; ++i) {
@@ -103,7 +102,7 @@ bool can_run_in_pieces(const Call& call) {
 kiln_status run_in_pieces(const Call& call, const FastBody& fast) {
     const i32 threads =
         thread_count(call.context, static_cast<f64>(call.batch_count) * nanoseconds_per_element);
-    const i64 bytes_per_thread = std::ranges::count_if(call.slots, is_array) * buffer_bytes;
+    const i64 bytes_per_thread = std::ranges::count_if(call.slots, is_array) * tile_bytes;
     const Buffer buffers = allocate_buffer(threads * bytes_per_thread);
     if (buffers == nullptr)
         return call.context.fail(KILN_ERROR_MEMORY, "out of memory");

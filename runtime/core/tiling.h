@@ -9,6 +9,7 @@
 namespace kiln::rt {
 
 inline constexpr i64 tile_elements = 2048;
+inline constexpr i64 tile_bytes = tile_elements * sizeof(f64); // of the widest dtype
 inline constexpr int max_tiled_views = 8;
 
 /// What moving an element between views costs one thread, roughly.
