@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 KILN := $(BUILD)/bin/kiln
 ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),armv8-a,x86-64-v3 x86-64-v4)
 
-.PHONY: build test demo lint bench bench-ranks tune clean compiler packages
+.PHONY: build test faults demo lint bench bench-ranks tune clean compiler packages
 
 # Brings the virtual environment $(@D) up to the requirements in $<.
 define install_requirements
@@ -22,6 +22,11 @@ build: $(BUILD)/venv/linked
 test: build
 	@scripts/setup-aarch64 $(BUILD)/aarch64
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# Plants a fault in each pass, and looks for a random program that catches it.
+faults: build
+	cmake --build $(BUILD) --target kiln_planted
+	cd tests && KILN_BIN=$(abspath $(KILN)) $(abspath $(BUILD))/venv/bin/python -u -m random_programs.faults
 
 demo: compiler
 	$(KILN) run examples/demo.k

@@ -18,6 +18,19 @@ add_subdirectory(hosts/ranks)
 # Looked for when the tests run, so that the environment may be made after configuring.
 set(KILN_TEST_PYTHON ${PROJECT_BINARY_DIR}/venv/bin/python CACHE FILEPATH
     "A Python with tests/requirements.txt; without it the Python tests are left out")
+
+# The compiler with a fault to turn on in each pass. Its own object hides those of kiln_passes.
+file(GLOB_RECURSE pass_sources ${PROJECT_SOURCE_DIR}/passes/*.cpp)
+add_custom_command(OUTPUT planted.cpp
+    COMMAND ${KILN_TEST_PYTHON} -m random_programs.faults --write
+        ${CMAKE_CURRENT_BINARY_DIR}/planted.cpp
+    DEPENDS ${pass_sources} random_programs/faults.py
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+add_executable(kiln_planted EXCLUDE_FROM_ALL planted.cpp ${PROJECT_SOURCE_DIR}/driver/main.cpp)
+target_link_libraries(kiln_planted PRIVATE kiln_driver)
+target_compile_options(kiln_planted PRIVATE -O1 -w)
+set_target_properties(kiln_planted PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
 file(GLOB python_tests CONFIGURE_DEPENDS test_*.py)
 configure_file(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake.in python_tests.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY

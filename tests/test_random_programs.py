@@ -1,74 +1,85 @@
 """Random programs give the bits of their Python twins on every path and with every compiler.
 
-KILN_SEED is the first seed and KILN_PROGRAMS their number, so one program runs alone with
-`KILN_SEED=17 KILN_PROGRAMS=1 pytest tests/test_random_programs.py -k tensors`, or `-k flows`.
+KILN_SEED is the first seed and KILN_PROGRAMS their number. `python -m random_programs` runs more.
 """
 
 import os
-from collections import Counter
+import random
+import re
+from itertools import cycle
 
 import pytest
-from random_programs import compare, paths, programs
-from random_programs.tensors import kernels
+from random_programs import faults, paths
+from random_programs.shrink import edits_of, shrink
+from random_programs.trials import GRAMMARS, Case, Failure, Trials
 
 FIRST = int(os.environ.get("KILN_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_PROGRAMS", "32")))
-PER_MODULE = 8
-MODULES = [SEEDS[first : first + PER_MODULE] for first in range(0, len(SEEDS), PER_MODULE)]
-COMPILERS = [name for name, (emitted, _) in paths.TOOLCHAINS.items() if emitted == "cpp"]
-GRAMMARS = pytest.mark.parametrize(
-    "generate", [programs.generate, kernels.generate], ids=["flows", "tensors"]
-)
+SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_PROGRAMS", "12")))
+COMPILERS = [name for name in paths.TOOLCHAINS if name not in ("llvm", "unoptimized")]
+EACH_GRAMMAR = pytest.mark.parametrize("grammar", GRAMMARS)
 
 
-def report(program):
-    return f"seed {program.seed}:\n{program.source}\nits twin:\n{program.twin}"
+def check(cases, toolchain=None, effort=1):
+    with Trials(toolchain, effort) as trials:
+        if failures := trials.failures(cases):
+            pytest.fail(str(shrink(failures[0], trials)), pytrace=False)
+    assert trials.counts["programs"] == len(cases)
+    return trials.counts
 
 
-def build(generated, folder, toolchain):
-    """Builds one module of all the programs, or blames the first that does not build alone."""
-    try:
-        return paths.build("".join(program.source for program in generated), folder, toolchain)
-    except AssertionError as error:
-        if len(generated) == 1:
-            error.add_note(report(generated[0]))
-            raise
-        for program in generated:
-            build([program], folder, toolchain)
-        raise
+@EACH_GRAMMAR
+def test_every_path_gives_the_bits_of_the_twin(grammar):
+    check([Case(grammar, seed) for seed in SEEDS])
 
 
-def check(generate, seeds, folder, toolchain=None):
-    generated = [generate(seed) for seed in seeds]
-    module = build(generated, folder, toolchain)
-    counts = Counter()
-    for program in generated:
-        print("seed", program.seed, flush=True)  # in case the kernel crashes the process
-        try:
-            counts += compare.check(module, program)
-        except Exception as error:
-            error.add_note(report(program))
-            raise
-    return counts
+@EACH_GRAMMAR
+def test_many_more_programs_with_fewer_calls(grammar):
+    seeds = range(SEEDS.stop, SEEDS.stop + 3 * len(SEEDS))
+    counts = check([Case(grammar, seed) for seed in seeds], "unoptimized", effort=0.4)
+    assert counts["modelled"] > counts["inputs"] / 2 > counts["failed"]
 
 
-@GRAMMARS
-@pytest.mark.parametrize("seeds", MODULES, ids=lambda seeds: f"seed{seeds[0]}")
-def test_every_path_gives_the_bits_of_the_twin(generate, seeds, tmp_path):
-    counts = check(generate, seeds, tmp_path)
-    if len(seeds) == PER_MODULE:
-        assert counts["modelled"] > 0
-        assert counts["failed"] < counts["inputs"] / 2
-
-
-@GRAMMARS
 @pytest.mark.parametrize("toolchain", COMPILERS)
-def test_emitted_cpp_gives_the_same_bits_without_warnings(generate, toolchain, tmp_path):
-    share = SEEDS[COMPILERS.index(toolchain) % len(SEEDS) :: 16]
-    for first in range(0, len(share), PER_MODULE):
-        check(generate, share[first : first + PER_MODULE], tmp_path, toolchain)
+def test_emitted_cpp_gives_the_same_bits_without_warnings(toolchain):
+    seeds = SEEDS[COMPILERS.index(toolchain) % len(SEEDS) :: 6]
+    check([Case(grammar, seed) for grammar, seed in zip(cycle(GRAMMARS), seeds)], toolchain)
 
 
-@GRAMMARS
-def test_a_seed_always_gives_the_same_program(generate):
-    assert generate(FIRST).source == generate(FIRST).source
+@EACH_GRAMMAR
+def test_a_seed_always_gives_the_same_program(grammar):
+    assert Case(grammar, FIRST).program.source == Case(grammar, FIRST).program.source
+
+
+class FailingOnRoots:
+    """Trials with a compiler that gets `sqrt` wrong."""
+
+    def failures(self, cases):
+        sources = [(case, case.program.source) for case in cases]
+        return [
+            Failure(c, "wrong") for c, text in sources if "sqrt" in text and not paths.refusal(text)
+        ]
+
+
+@EACH_GRAMMAR
+def test_a_failure_shrinks_to_little_more_than_its_cause(grammar):
+    cases = (Case(grammar, seed) for seed in range(1000))
+    case = next(c for c in cases if "sqrt" in c.program.source and len(c.program.source) > 500)
+    small = shrink(Failure(case, "wrong"), FailingOnRoots()).case.program
+    assert small.source.count("sqrt") == 1
+    assert len(small.source) < len(case.program.source) / 2
+
+
+def test_an_edited_program_still_has_a_true_twin():
+    cases = []
+    for grammar, seed in zip(cycle(GRAMMARS), range(16)):
+        edits = list(edits_of(Case(grammar, seed).program))
+        cases.append(Case(grammar, seed, dict(random.Random(seed).sample(edits, len(edits) // 8))))
+    accepted = [case for case in cases if not paths.refusal(case.program.source)]
+    assert check(accepted, "unoptimized", effort=0.4)["programs"] > 8
+
+
+def test_every_pass_has_a_fault_to_plant():
+    pipeline = (paths.ROOT / "passes/pipeline.cpp").read_text()
+    passes = {name.replace("_", "-") for name in re.findall(r"\brun_(\w+)", pipeline)}
+    assert passes <= set(faults.FAULTS)
+    assert faults.planted_source().count("KILN_FAULT_") == len(faults.FAULTS)

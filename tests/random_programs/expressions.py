@@ -158,6 +158,16 @@ def math_function(scope, dtype, shape, depth):
     return spell(name + "({})", None, comma_list(arguments))
 
 
+@production(0.5)
+def random_number(scope, dtype, shape, depth):
+    if dtype != "f64" or scope.room <= 0 or (shape and scope.per_element) or "..." in shape:
+        return None
+    scope.draft.declarations.kiln.insert(0, "import std/random")
+    name = "uniform" if scope.draft.exact else scope.rng.choice(["uniform", "normal"])
+    seed, place = (expression(scope, scope.any_type("iu"), s, depth - 1) for s in ((), shape))
+    return spell(name + "({}, {})", None, seed, place)
+
+
 @production(2)
 def ternary(scope, dtype, shape, depth):
     if dtype == "bool":

@@ -229,7 +229,8 @@ def fill(scope, records, op, slots):
     targets = [v for v in inner.variables if v.mutable]
     op.body = statements(inner, 0, 2)
     for accumulator in inner.accumulators:
-        op.body += accumulation(inner, accumulator)
+        # No edit may remove it, since it decides where its slot starts.
+        op.body += accumulation.__wrapped__(inner, accumulator)
     for target in scope.rng.sample(targets, min(len(targets), 2)):
         op.body += assignment(inner, target)
     names = {slot.variable.name for slot in slots}

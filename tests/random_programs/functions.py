@@ -32,7 +32,9 @@ def function_scope(draft, parameters, **settings):
 
 def declare_function(draft, heading, name, parameters, results, body):
     """`heading` is the Kiln text up to the parameters."""
-    written = listed(f"{p.name}: {'mut ' * p.mutable}{p.type}" for p in parameters)
+    written = listed(
+        f"{p.name}: {'mut ' * p.mutable}{'fixed ' * p.fixed}{p.type}" for p in parameters
+    )
     arrow = f" -> ({listed(result.type for result in results)})" if results else ""
     columns = columns_of(parameters)
     extents = [
@@ -46,6 +48,12 @@ def declare_function(draft, heading, name, parameters, results, body):
     twin = f"def {name}({listed(column.python for column in columns)})"
     body = Code([], ["spend(1)", *dict.fromkeys(extents)]) + body
     draft.declarations += body.under(Expr(f"{heading}({written}){arrow}", twin))
+
+
+def with_some_fixed(draft, parameters):
+    """A few kernels get a plan."""
+    share = draft.rng.choice([0] * 7 + [0.6])
+    return [replace(p, fixed=draft.rng.random() < share and not p.mutable) for p in parameters]
 
 
 def any_body(scope, results):

@@ -1,12 +1,11 @@
-"""Extents and data for the calls of a program, and the layouts in which they are passed."""
+"""Extents and data for the calls of a program."""
 
-import ctypes
-import mmap
+from functools import cache
 
 import numpy as np
 
 from .model import DTYPES
-from .syntax import GENERIC, Records, columns_of
+from .syntax import GENERIC, columns_of
 
 # Around one vector, several vectors, NumPy's leaves of 128, blocks of 1,024, and threads' shares.
 TINY = (0, 1, 2, 3, 4, 5, 7, 8, 9)
@@ -16,9 +15,8 @@ PAIRED = (257, 384, 515)
 LARGE = (1023, 1024, 1025, 2047, 2049, 3073)
 HUGE = (8191, 8192, 16385, 20011, 33000)
 
-LIBC = ctypes.CDLL(None)
 
-
+@cache
 def special_values(dtype):
     if dtype.kind == "f":
         limits = np.finfo(dtype)
@@ -44,10 +42,16 @@ def data(rng, dtype, shape, is_wild):
     return np.where(is_special, rng.choice(special_values(dtype), shape), np.asarray(values, dtype))
 
 
-def calls(rng, program):
+def afforded(rng, small, large, effort):
+    """With less than the full effort of 1, some calls are left out, the large ones most often."""
+    kept = [call for call in small if rng.random() < effort] or [small[-2]]
+    return kept + [call for call in large if rng.random() < effort**2]
+
+
+def calls(rng, program, effort):
     """For each call: its sizes in words, its columns, and the type variable."""
-    groups = [TINY, TINY, SMALL, SMALL, MEDIUM]
-    groups += [PAIRED] if program.has_pairs else [LARGE, HUGE]
+    large = [PAIRED] if program.has_pairs else [LARGE, HUGE]
+    groups = afforded(rng, [TINY, TINY, SMALL, SMALL, MEDIUM], large, effort)
     for n in [int(rng.choice(group)) for group in groups]:
         yield f"n = {n}", *any_columns(rng, program, n)
 
@@ -66,51 +70,3 @@ def any_columns(rng, program, n):
         dtype = DTYPES[generic if column.dtype == GENERIC else column.dtype]
         columns.append(data(rng, dtype, tuple(shape), is_wild)[()])
     return columns, generic
-
-
-def struct_dtype(records):
-    fields = [(leaf.name, DTYPES[leaf.dtype], leaf.shape) for leaf in records.fields]
-    members = [field for field in fields if "." not in field[0]]
-    if inner := [(name[3:], *rest) for name, *rest in fields if "." in name]:
-        members.append(("at", np.dtype(inner, align=True)))
-    return np.dtype(members, align=True)
-
-
-def fenced(array):
-    """A copy that touches an unreadable page at one end, so that a stray access crashes."""
-    room = -(-array.nbytes // mmap.PAGESIZE) * mmap.PAGESIZE
-    memory = np.frombuffer(mmap.mmap(-1, room + 2 * mmap.PAGESIZE, mmap.MAP_PRIVATE), np.uint8)
-    for fence in (memory, memory[-mmap.PAGESIZE :]):
-        assert LIBC.mprotect(fence.ctypes, ctypes.c_size_t(mmap.PAGESIZE), 0) == 0
-    first = mmap.PAGESIZE + (room - array.nbytes) * (array.size % 3 != 1)
-    copy = memory[first : first + array.nbytes].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
-def copy_of(column, layout):
-    if not column.shape:
-        return column.copy()
-    if layout != "strided":
-        return fenced(column)
-    return np.repeat(column[::-1], 2, axis=0)[::-2]
-
-
-def lay_out(program, columns, layout):
-    """Gives fresh arguments as "columns", "structs" or "strided", and a view of each column."""
-    arguments, views, remaining = [], [], iter(columns)
-    for parameter in program.parameters:
-        if not isinstance(parameter, Records):
-            arguments.append(copy_of(next(remaining), layout))
-            views.append(arguments[-1])
-            continue
-        fields = {leaf.name: copy_of(next(remaining), layout) for leaf in parameter.fields}
-        arguments.append(fields)
-        if layout == "structs":
-            shape = fields[parameter.fields[0].name].shape[: len(parameter.shape)]
-            arguments[-1] = structs = fenced(np.zeros(shape, struct_dtype(parameter)))
-            for path, values in fields.items():
-                fields[path] = structs["at"][path[3:]] if "." in path else structs[path]
-                fields[path][...] = values
-        views += fields.values()
-    return arguments, views

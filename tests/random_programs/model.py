@@ -79,6 +79,18 @@ def fma(a, b, c):
     return _FMA[np.result_type(a, b, c).itemsize](a, b, c)[()]
 
 
+def uniform(seed, place):
+    """Philox4x32-10."""
+    low, half = np.uint64(0xFFFFFFFF), np.uint64(32)
+    seed, place = cast(seed, DTYPES["u64"]), cast(place, DTYPES["u64"])
+    key, words = [seed & low, seed >> half], [place & low, place >> half, place * 0, place * 0]
+    for _ in range(10):
+        a, b = words[0] * np.uint64(0xD2511F53), words[2] * np.uint64(0xCD9E8D57)
+        words = [(b >> half) ^ words[1] ^ key[0], b & low, (a >> half) ^ words[3] ^ key[1], a & low]
+        key = [(key[0] + np.uint64(0x9E3779B9)) & low, (key[1] + np.uint64(0xBB67AE85)) & low]
+    return ((words[0] | words[1] << half) >> np.uint64(11)) / 2.0**53
+
+
 def full(value, shape):
     return np.array(np.broadcast_to(value, shape))[()]
 

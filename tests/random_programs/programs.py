@@ -7,9 +7,9 @@ import numpy as np
 from . import inputs, model
 from .expressions import expression
 from .flows import declare_shape, flow
-from .functions import any_body, declare_function, function_scope, scalar_call
+from .functions import any_body, declare_function, function_scope, scalar_call, with_some_fixed
 from .statements import any_shape, bind, return_statement, statements
-from .syntax import GENERIC, Draft, Records, Scope, Variable
+from .syntax import GENERIC, Draft, Records, Scope, Site, Variable
 
 
 class TooSlow(Exception):
@@ -23,21 +23,25 @@ class Program:
     parameters: list
     results: list
     source: str
-    # None where only the paths can be compared: fastmath, and math functions.
+    # None where only the paths can be compared: fastmath, math functions and linear algebra.
     twin: str | None
     has_pairs: bool
     broadcasts: bool
+    site: Site
 
     model = model
+    # That the twin may run.
+    iterations = 3000
 
-    def calls(self, rng):
-        return inputs.calls(rng, self)
+    def calls(self, rng, effort=1):
+        return inputs.calls(rng, self, effort)
 
     def broadcast(self, columns):
         return [*(a.copy()[()] for a in np.broadcast_arrays(*columns[:3])), *columns[3:]]
 
-    def evaluate(self, columns, generic, iterations=3000):
+    def evaluate(self, columns, generic, effort=1):
         """Gives the final `mut` columns and then the results, or raises `CallFailed`."""
+        iterations = self.iterations * effort**2
 
         def spend(count):
             nonlocal iterations
@@ -141,8 +145,8 @@ KERNELS = {
 }
 
 
-def generate(seed):
-    draft = Draft(seed)
+def generate(seed, edits=None):
+    draft = Draft(seed, edits or {})
     rng = draft.rng
     draft.exact = rng.random() < 0.85
     is_fastmath = not draft.exact and rng.random() < 0.6
@@ -154,9 +158,15 @@ def generate(seed):
     results, body = make_body(function_scope(draft, parameters, is_generic=is_generic))
     name = f"k{seed}"
     heading = "fastmath " * is_fastmath + f"kernel {name}" + "<T: f32 | f64>" * is_generic
+    parameters = with_some_fixed(draft, parameters)
     declare_function(draft, heading, name, parameters, results, body)
-    source, twin = ("\n".join(lines) + "\n" for lines in vars(draft.declarations).values())
-    twin = twin if draft.exact else None
     return Program(
-        seed, name, parameters, results, source, twin, draft.has_pairs, kind is broadcast_kernel
+        seed,
+        name,
+        parameters,
+        results,
+        *draft.texts(),
+        draft.has_pairs,
+        kind is broadcast_kernel,
+        draft.site,
     )

@@ -1,5 +1,6 @@
 """Kiln text paired with Python text, and what a production may use where it stands."""
 
+import functools
 import itertools
 import random
 import re
@@ -89,6 +90,7 @@ class Variable:
     dtype: str
     shape: tuple = ()
     mutable: bool = False
+    fixed: bool = False
 
     @property
     def python(self):
@@ -112,6 +114,7 @@ class Records:
     fields: tuple
     shape: tuple = ()
     mutable: bool = False
+    fixed: bool = False
 
     @property
     def type(self):
@@ -130,10 +133,34 @@ def columns_of(values):
 
 
 @dataclass
+class Site:
+    """One use of a production, and what it made: an expression of `form`, or else statements."""
+
+    number: int
+    form: tuple
+    made: Expr | Code | None = None
+    reads: list = field(default_factory=list)
+    updates: list = field(default_factory=list)
+    inner: list = field(default_factory=list)
+
+    def descendants(self):
+        return [each for site in self.inner for each in (site, *site.descendants())]
+
+    def stand_ins(self):
+        return [site for site in self.descendants() if site.form == self.form]
+
+
+# As an edit: the site becomes a variable, a constant or no statement.
+PLAIN = -1
+
+
+@dataclass
 class Draft:
     """What all the productions of one program share."""
 
     seed: int
+    # By the number of a site: PLAIN, or the number of the site within it that takes its place.
+    edits: dict = field(default_factory=dict)
     # An exact program keeps to what the model can reproduce bit for bit.
     exact: bool = True
     has_pairs: bool = False
@@ -145,7 +172,8 @@ class Draft:
 
     def __post_init__(self):
         self.rng = random.Random(self.seed)
-        self._numbers = itertools.count()
+        self._numbers, self._site_numbers = itertools.count(), itertools.count()
+        self.site = Site(PLAIN, ())
         self.expressions, self.statements = EXPRESSIONS, STATEMENTS
         # Each program has a style of its own, so that rare constructs meet each other often.
         self.emphasis = defaultdict(lambda: self.rng.choice([0.02, 0.3, 1, 1, 1, 4]))
@@ -162,6 +190,19 @@ class Draft:
 
     def global_name(self, stem):
         return self.name(f"{stem}{self.seed}_")
+
+    def new_site(self, form):
+        return Site(next(self._site_numbers), form)
+
+    def texts(self):
+        """The source and the twin, without the helpers that nothing calls."""
+        source, twin = ("\n".join(lines) + "\n" for lines in vars(self.declarations).values())
+        kept = ""
+        for declaration in reversed(re.findall(r"^\w.*\n(?:[ }].*\n)*", source, re.MULTILINE)):
+            name = re.search(r"\w+\d+_\w+", declaration.partition("{")[0])
+            if not kept or not name or name[0] in kept:
+                kept = declaration + kept
+        return kept, twin if self.exact else None
 
 
 @dataclass
@@ -200,6 +241,9 @@ class Scope:
         types = self.draft.types + (GENERIC,) * (self.is_generic * len(self.draft.types) // 2)
         return self.rng.choice([dtype for dtype in types if kind_of(dtype) in kinds])
 
+    def visible(self):
+        return self.variables
+
     def can_use_whole(self, shape):
         return is_constant(shape) or not self.per_element
 
@@ -220,6 +264,44 @@ class Scope:
         return replace(self, **(copies | {"room": self.room - 1} | changes))
 
 
+def plain(scope, dtype=None, shape=None):
+    """The simplest thing of a form. It draws no random number, so all else stays as it was."""
+    if dtype is None:
+        return Code()
+    for variable in scope.visible():
+        if (variable.dtype, variable.shape) == (dtype, shape):
+            return scope.read(variable)
+    one = Expr(f"{dtype}(1)", f"cast(1, {dtype})")
+    extents = Expr(f"[{listed(shape)}]", python_shape(shape))
+    return spell("full({}, {})", None, one, extents) if shape else one
+
+
+def editable(production):
+    """Records each use as a site, and replaces what it made if the draft says so."""
+
+    @functools.wraps(production)
+    def use(scope, *arguments, **keywords):
+        draft = scope.draft
+        outer, reads, updates = draft.site, len(draft.reads), len(draft.updates)
+        draft.site = site = draft.new_site(arguments[:2] if len(arguments) == 3 else ())
+        site.made = production(scope, *arguments, **keywords)
+        draft.site = outer
+        if site.made is None:
+            return None
+        if (edit := draft.edits.get(site.number)) is not None:
+            del draft.reads[reads:], draft.updates[updates:]
+            stand_in = next((each for each in site.stand_ins() if each.number == edit), None)
+            site.made = stand_in.made if stand_in else plain(scope, *site.form)
+            site.inner = stand_in.inner if stand_in else []
+            draft.reads += stand_in.reads if stand_in else []
+            draft.updates += stand_in.updates if stand_in else []
+        site.reads, site.updates = draft.reads[reads:], draft.updates[updates:]
+        outer.inner.append(site)
+        return site.made
+
+    return use
+
+
 class Grammar:
     """Weighted productions. One that does not apply where it stands returns None."""
 
@@ -233,6 +315,7 @@ class Grammar:
 
     def production(self, weight):
         def register(function):
+            function = editable(function)
             self.weights[function] = weight
             return function
 

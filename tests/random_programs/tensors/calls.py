@@ -22,10 +22,11 @@ class TensorProgram(Program):
     work: set
 
     model = model
+    iterations = 600
 
-    def evaluate(self, columns, generic):
+    def evaluate(self, columns, generic, effort=1):
         try:
-            return super().evaluate(columns, generic, iterations=600)
+            return super().evaluate(columns, generic, effort)
         except CallFailed as failure:
             # The twin does not say which of several failures is the first.
             raise CallFailed(self.name) from failure
@@ -46,27 +47,34 @@ class TensorProgram(Program):
         sizes[STEPS] = int(rng.choice([0, 1, 2, 3, 4, 5, 8, 9, 17, 40, 70]))
         wanted = {s: int(rng.choice(groups[rng.integers(len(groups))])) for s in (*LENGTHS, BATCH)}
         sizes |= {symbol: min(length, 2) for symbol, length in wanted.items()}
-        for symbol in rng.choice(list(wanted), 200).tolist():
-            larger = min(wanted[symbol], sizes[symbol] * 3 // 2 + int(rng.integers(1, 4)))
+        growing = list(wanted)
+        while growing:
+            symbol = growing[int(rng.random() * len(growing))]
+            larger = min(wanted[symbol], int(sizes[symbol] * (1.5 + rng.random())) + 1)
             if larger > sizes[symbol] and self.fits(sizes | {symbol: larger}, share):
                 sizes[symbol] = larger
+            else:
+                growing.remove(symbol)
         for symbol in BOUNDS:
             limit = rng.choice([3, 9, sizes["n"] + 2, sizes["m"] + 2])
             sizes[symbol] = -1 if rng.random() < 0.02 else int(rng.integers(limit + 1))
         return sizes
 
-    def calls(self, rng):
+    def calls(self, rng, effort=1):
         tiny, small, medium = inputs.TINY, inputs.SMALL, inputs.MEDIUM
         few = tiny[2:]
-        for groups, share in [
+        modest = [
             *[([tiny[:3], tiny], 0.01), ([tiny[1:3], few], 0.01)] * 2,
             ([few], 0.01),
             *[([few, small], 0.05)] * 2,
             ([tiny[1:], small, medium], 0.05),
+        ]
+        large = [
             ([few, medium, inputs.LARGE], 0.5),
             ([few, small, [MOST_ELEMENTS], [MOST_ELEMENTS], [MOST_ELEMENTS]], 1),
-        ]:
-            sizes = self.any_sizes(rng, groups, share)
+        ]
+        for groups, share in inputs.afforded(rng, modest, large, effort):
+            sizes = self.any_sizes(rng, groups, share * effort**2)
             yield str(sizes), list(self.any_columns(rng, sizes)), "f64"
 
     def any_columns(self, rng, sizes):

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from .. import expressions, statements
 from ..expressions import cast, expression
-from ..statements import bind, return_statement
-from ..syntax import TYPES, Code, Draft, kind_of, line, listed, spell
-from . import folds, movement, updates
+from ..statements import return_statement
+from ..syntax import TYPES, Code, Draft, editable, kind_of, line, listed, spell
+from . import algebra, folds, movement, updates
 from .calls import TensorProgram
 from .shapes import (
     BATCH,
@@ -33,7 +33,16 @@ TENSORS.weights |= {
     expressions.selection: 4,
     expressions.conditional: 1,
     expressions.filled: 1,
+    expressions.random_number: 0.5,
+    expressions.integer_power: 0.3,
 }
+
+
+def bind(scope, value, dtype, shape=(), mutable=False):
+    """The kinds of kernel make values outside any production, which the shrinker must reach too."""
+    value = editable(lambda *_: value)(scope, dtype, shape, 0)
+    variable, code = statements.bind(scope, value, dtype, shape, mutable)
+    return variable, editable(lambda _: code)(scope)
 
 
 def result_shape(scope, rank=None):
@@ -100,6 +109,14 @@ def product_kernel(scope):
     shape = result_shape(scope, scope.rng.choice([1, 2, 2, 2, 2, 3]))
     make = scope.rng.choice([folds.matmul, folds.matmul, folds.contraction])
     value = make(scope, dtype, shape, 2) or expression(scope, dtype, shape)
+    return returning(scope, Code(), with_epilogue(scope, dtype, shape, value), dtype, shape)
+
+
+def algebra_kernel(scope):
+    scope.draft.exact = False
+    dtype, shape = scope.any_type("f"), scope.fresh_shape(scope.rng.randint(1, 2), declarable=True)
+    make = scope.rng.choice([algebra.applied_operator] * 3 + [algebra.solution])
+    value = make(scope, dtype, shape, 1) or expression(scope, dtype, shape)
     return returning(scope, Code(), with_epilogue(scope, dtype, shape, value), dtype, shape)
 
 
@@ -295,6 +312,7 @@ KERNELS = {
     movement_kernel: 4,
     product_kernel: 4,
     convolution_kernel: 2,
+    algebra_kernel: 2,
     row_kernel: 3,
     update_kernel: 4,
     shared_kernel: 4,
@@ -303,25 +321,31 @@ KERNELS = {
 }
 
 
-def generate(seed):
-    draft = Draft(seed, helpers_left=2)
+def generate(seed, edits=None):
+    draft = Draft(seed, edits or {}, helpers_left=2)
     rng = draft.rng
     draft.expressions, draft.statements = TENSORS, updates.UPDATES
     draft.types = (*TYPES, *[rng.choice([*TYPES, *["f32", "f64"] * 6])] * 60)
     draft.extent_weights = rng.choice([(12, 4, 1, 1, 3)] * 4 + [(1, 6, 0, 0, 0), (6, 1, 2, 2, 4)])
-    draft.exact = rng.random() < 0.88
-    is_fastmath = not draft.exact and rng.random() < 0.6
+    draft.exact = rng.random() < 0.8
+    is_fastmath = not draft.exact and rng.random() < 0.4
     scope = TensorScope(draft, extents=LENGTHS[: rng.choice([2, 3, 3, 4])], room=2)
     scope.in_records = rng.choice([0] * 7 + [0.6])
     (kind,) = rng.choices(list(KERNELS), list(KERNELS.values()))
     results, body = kind(scope)
     name = f"k{seed}"
     updates.declare(scope, "fastmath " * is_fastmath + "kernel", name, results, body)
-    source, twin = ("\n".join(lines) + "\n" for lines in vars(draft.declarations).values())
-    twin = twin if draft.exact else None
     # What is written to does not broadcast.
     is_batched = any(BATCH in parameter.shape for parameter in scope.parameters)
     broadcasts = is_batched and kind not in (update_kernel, stencil_kernel) and rng.random() < 0.5
     return TensorProgram(
-        seed, name, scope.parameters, results, source, twin, False, broadcasts, scope.work
+        seed,
+        name,
+        scope.parameters,
+        results,
+        *draft.texts(),
+        False,
+        broadcasts,
+        draft.site,
+        scope.work,
     )

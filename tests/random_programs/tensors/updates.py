@@ -6,7 +6,7 @@ from functools import partial
 
 from .. import statements as common
 from ..expressions import expression, literal
-from ..functions import declare_function
+from ..functions import declare_function, with_some_fixed
 from ..syntax import Code, Expr, Grammar, Variable, comma_list, kind_of, line, python_shape, spell
 from .movement import broadcasting, index_into, narrower
 from .shapes import (
@@ -44,6 +44,12 @@ def declare(scope, heading, name, results, body):
         if re.search(rf"\b{cut}\b", "\n".join(body.kiln + body.python)):
             part = select(spell(f"arange({cut.base})", f"np.arange({cut.base})"), cut.slices[0])
             body = line(f"const {cut} = {{}}.len", f"{cut} = len({{}})", part) + body
+    is_kernel = heading.endswith("kernel")
+    if is_kernel and scope.draft.edits:
+        words = re.findall(r"\w+", " ".join(body.kiln))
+        scope.parameters[:] = [
+            p for p in scope.parameters if p.name in words or p.mutable or BATCH in p.shape
+        ]
     written = " ".join([*body.kiln, *(v.type for v in scope.parameters + results)])
     bound = {extent for parameter in scope.parameters for extent in parameter.shape}
     scope.parameters += [
@@ -51,6 +57,8 @@ def declare(scope, heading, name, results, body):
         for symbol in (*LENGTHS, *TAPS, *BOUNDS, STEPS)
         if symbol not in bound and re.search(rf"\b{symbol}\b", written)
     ]
+    if is_kernel:
+        scope.parameters[:] = with_some_fixed(scope.draft, scope.parameters)
     declare_function(scope.draft, f"{heading} {name}", name, scope.parameters, results, body)
 
 

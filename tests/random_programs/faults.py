@@ -1,0 +1,156 @@
+"""Shows that the random programs have teeth: they must catch a fault planted in each pass.
+
+`make faults` builds `kiln_planted`, in which the variable KILN_FAULT_NAME turns one fault on.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from .paths import KILN, ROOT
+from .trials import GRAMMARS, Case
+
+# What a pass is for: the flags that run it, and the test that tries its code.
+CPU = ["--emit=cpp", "--isa=v3"], None
+GPU = ["--emit=cuda"], "test_cuda.py"
+RANKS = ["--emit=cpp", "--isa=v3", "--mpi"], "test_mpi_random_programs.py"
+MOST_SEEDS = 2000
+
+
+@dataclass
+class Fault:
+    file: str
+    # Text of that file, in which the «expression» is to become `wrong`.
+    place: str
+    wrong: str
+    target: tuple = CPU
+
+    def planted_in(self, text, name):
+        before, right, after = re.split("[«»]", self.place)
+        assert text.count(before + right + after) == 1, f"{self.file} has changed at {right}"
+        choice = f'(std::getenv("{variable(name)}") ? ({self.wrong}) : ({right}))'
+        return text.replace(before + right + after, before + choice + after)
+
+
+FAULTS = {
+    "unroll": Fault("unroll.cpp", "«end.as_integer()»", "end.as_integer() - (trips > 2)"),
+    "pairs": Fault("pairs/terms.cpp", "«op == Op::Sub» ? builder()", "false"),
+    "invariants": Fault("invariants.cpp", "«is_surely_in_range(node)»", "true"),
+    "contracts": Fault("contracts.cpp", "«!depends_on_order(node)»", "true"),
+    "check-extraction": Fault("check_extraction.cpp", "«checks_vary(body)» ?", "false"),
+    "fold-operands": Fault(
+        "fusion/inline_producers.cpp",
+        "«c.indices == indices»",
+        "c.indices == indices || producer.results.size() == 1",
+    ),
+    "pair-loops": Fault("pairs/double_loop.cpp", "«k % 2 * fields»", "(k + 1) % 2 * fields"),
+    "small-systems": Fault("small_systems.cpp", "index(«most_records»)", "most_records + 1"),
+    "fusion": Fault("fusion/merge_siblings.cpp", "«a->order != b->order» &&", "false"),
+    "overlaps": Fault("overlaps.cpp", "«source == target»", "true"),
+    "buffers": Fault("buffers/storage.cpp", "«!is_used_later(occupant)»", "true"),
+    "products": Fault("products.cpp", "«c_.is_fused»", "true"),
+    "time-tiles": Fault("time_tiles.cpp", "«radius_of(b, stencil)»", "Value::index(0)"),
+    "row-blocks": Fault("row_blocks.cpp", "b.extent(«rows - first»)", "rows"),
+    "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
+    "nests": Fault("nests.cpp", "«max_short_count»", "max_short_count + 1"),
+    "interior": Fault("interior.cpp", "«is_strict» && moves(lesser)", "false"),
+    "vectorize": Fault("vectorize/masks.cpp", "«uses_[node.results[i]] != 0»", "false"),
+    "pipelining": Fault("pipelining.cpp", "«handed.size()»", "0"),
+    "schedule": Fault("schedule.cpp", "= «*count» <=", "*count - 1"),
+    "dead-code": Fault("dead_code.cpp", "«node.is<Check>()» ||", "false"),
+    "plans": Fault("plans/split.cpp", "«truth» ? holds", "!truth"),
+    "shares": Fault("ranks/shares.cpp", "«strays.contains(buffer)»", "false", RANKS),
+    "exchanges": Fault("ranks/exchanges.cpp", "i = «reads»;", "reads + 1", RANKS),
+    "device-products": Fault("device/products.cpp", "«c_.is_fused»", "true", GPU),
+    "device-folds": Fault("device/folds.cpp", "«count + rt::blocked_leaf - 1»", "count", GPU),
+    "device-rows": Fault("device/rows.cpp", "(*link, «row»)", "Extent(0)", GPU),
+    "device-nests": Fault("device/nests.cpp", "return «is_ordered» ?", "false", GPU),
+    "device-launches": Fault(
+        "device/launches.cpp", "«uses_[result] > inside[result]»", "inside[result] == 0", GPU
+    ),
+    "device-loads": Fault("device/loads.cpp", "«written_buffers(node)»", "Values()", GPU),
+}
+
+
+def variable(name):
+    return "KILN_FAULT_" + name.upper().replace("-", "_")
+
+
+def planted_source():
+    """All of the passes as one file."""
+    folder = ROOT / "passes"
+    texts = {str(file.relative_to(folder)): file.read_text() for file in folder.rglob("*.cpp")}
+    for name, fault in FAULTS.items():
+        texts[fault.file] = fault.planted_in(texts[fault.file], name)
+    return "#include <cstdlib>\n" + "".join(text for _, text in sorted(texts.items()))
+
+
+def environment(name):
+    chosen = {variable(name): "1"} if name else {}
+    return os.environ | chosen | {"KILN_BIN": str(KILN.with_name("kiln_planted"))}
+
+
+def emitted(cases, flags, name):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "m.k").write_text("".join(case.program.source for case in cases))
+        command = [KILN.with_name("kiln_planted"), "build", "m.k", *flags, "-o", "m.out"]
+        done = subprocess.run(command, cwd=folder, env=environment(name), capture_output=True)
+        return Path(folder, "m.out").read_text() if done.returncode == 0 else None
+
+
+def affected(cases, flags, name):
+    """Those whose code the fault changes. Where the IR's verifier objects, no test is needed."""
+    faulty = emitted(cases, flags, name)
+    if faulty is not None and faulty == emitted(cases, flags, None):
+        return
+    if len(cases) > 1:
+        yield from affected(cases[::2], flags, name)
+        yield from affected(cases[1::2], flags, name)
+    elif faulty is not None:
+        yield cases[0]
+
+
+def passes(case, test, name):
+    command = [
+        "random_programs",
+        case.grammar,
+        str(case.seed),
+        "--no-shrink",
+        "--toolchain=unoptimized",
+    ]
+    command = ["pytest", test, "-k", f"random and {case.grammar}"] if test else command
+    seeds = {"KILN_SEED": str(case.seed), "KILN_PROGRAMS": "1"}
+    done = subprocess.run(
+        [sys.executable, "-m", *command], env=environment(name) | seeds, capture_output=True
+    )
+    return done.returncode == 0
+
+
+def is_caught(name):
+    flags, test = FAULTS[name].target
+    tried = count(1)
+    for first in range(0, MOST_SEEDS, 8):
+        for grammar in GRAMMARS:
+            cases = [Case(grammar, seed) for seed in range(first, first + 8)]
+            for case in affected(cases, flags, name):
+                number = next(tried)
+                if not passes(case, test, name) and passes(case, test, None):
+                    print(
+                        f"{name}: caught by {grammar} {case.seed}, number {number} that it changes"
+                    )
+                    return True
+    print(f"{name}: NOT CAUGHT")
+    return False
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--write"]:
+        Path(sys.argv[2]).write_text(planted_source())
+    else:
+        missed = [name for name in sys.argv[1:] or FAULTS if not is_caught(name)]
+        sys.exit(bool(missed))
