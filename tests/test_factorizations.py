@@ -289,6 +289,24 @@ def test_what_is_not_finite_is_not_hidden(module, n, bad):
     assert np.isnan(x).any() or not np.isnan(bad)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("n", [6, 130])
+def test_it_does_not_matter_which_nan_a_matrix_has(module, n, dtype):
+    rng = np.random.default_rng(n)
+    a = symmetric(rng, n, (4,)).astype(dtype)
+    places = rng.random(a.shape) < np.where(np.eye(n), 3 / n, 1 / n**2)
+    a[:, 0, 0] = np.inf
+    a[places] = np.nan
+    expected = module.pivoted(a, 0.01)
+    # Quiet and signalling, of either sign, with payloads of every length.
+    bits = a.view(f"u{a.itemsize}")
+    payloads = 1 << rng.integers(np.finfo(dtype).nmant, size=places.sum())
+    bits[places] = rng.choice([np.inf, -np.inf], len(payloads)).astype(dtype).view(bits.dtype)
+    bits[places] |= payloads.astype(bits.dtype)
+    for pair in zip(on_every_path(module.pivoted, a, 0.01), expected, strict=True):
+        assert_same_bits(*pair)
+
+
 @pytest.mark.parametrize(("count", "n", "pivot"), [(70, 5, 3), (9, 40, 0), (4, 300, 201)])
 def test_a_matrix_that_is_not_positive_definite(module, count, n, pivot):
     a = definite(np.random.default_rng(0), n, (count,))

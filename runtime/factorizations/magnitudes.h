@@ -13,6 +13,12 @@ KILN_INLINE SignedLike<V> magnitude_of(V value) {
     return __builtin_bit_cast(SignedLike<V>, abs(value));
 }
 
+/// For a choice that may fall on a NaN. All NaNs tie, since paths may differ in which they have.
+template <class V>
+KILN_INLINE SignedLike<V> rank_of(V value) {
+    return magnitude_of(value == value ? value : filled<V>(not_a_number<Element<V>>));
+}
+
 template <int Run, class K, int... Lane>
 KILN_INLINE K swapped(K keys, Indices<Lane...>) {
     return __builtin_shufflevector(keys, keys, (Lane ^ Run)...);

@@ -61,7 +61,7 @@ public:
         const auto low = static_cast<Element<K>>(slot_bits_of(slots_.count));
         K largest = K{} - 1;
         for (i64 first = 0; first < slots_.count; first += side) {
-            const K key = magnitude_of(load_vector<V>(slots_.diagonal + first)) | low;
+            const K key = rank_of(load_vector<V>(slots_.diagonal + first)) | low;
             largest = max<K>(largest, (key ^ positions_from<K>(first)) |
                                           load_vector<K>(slots_.is_barred + first));
         }

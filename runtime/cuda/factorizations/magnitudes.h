@@ -5,10 +5,12 @@
 
 namespace kiln::rt::cuda::ldlt {
 
-/// A GPU makes other NaNs than it is given, where a CPU has only the one. So here all are equal.
+/// All NaNs tie, as on the CPU.
 template <class T>
 KILN_DEVICE SignedLike<T> magnitude_of(T value) {
-    return static_cast<SignedLike<T>>(min(bits_of(abs(value)), bits_of(not_a_number<T>)));
+    const auto bits = bits_of(abs(value));
+    return static_cast<SignedLike<T>>(bits > bits_of(infinity<T>) ? bits_of(not_a_number<T>)
+                                                                  : bits);
 }
 
 template <class K>
