@@ -17,6 +17,20 @@ template <class V>
     return x < 0 ? -x : x;
 }
 
+/// Near zero, these functions take the start of their series. SLEEF may be a whole step off there,
+/// and may turn the smallest negative number into +0.
+template <Math F, class T, class V>
+[[gnu::always_inline]] static inline V mended_near_zero(V x, V result) {
+    constexpr T limit = for_type<T>(0x1p-13F, 0x1p-27);
+    constexpr T curve = F == Math::expm1 ? 0.5 : -0.5;
+    if constexpr (F == Math::tan || F == Math::sinh || F == Math::tanh)
+        return magnitude(x) < limit ? x : result;
+    else if constexpr (F == Math::expm1 || F == Math::log1p)
+        return magnitude(x) < limit ? x - (V{} - curve * x * x) : result; // which keeps -0
+    else
+        return result;
+}
+
 /// The lanes that mend() must compute: a bool, or a mask. It depends on each lane alone, so every
 /// width gives the same bits. It is nullptr for a function that SLEEF gets right everywhere.
 template <Math F, class T, class V>
@@ -28,6 +42,14 @@ template <Math F, class T, class V>
         return magnitude(x) > for_type<T>(88, 709) && magnitude(x) < for_type<T>(90, 711);
     else if constexpr (F == Math::log1p)
         return x > for_type<T>(1e37F, 1e306) && x < infinity;
+    else if constexpr (F == Math::erf && sizeof(T) == sizeof(f32))
+        return x != 0 && magnitude(x) < 0x1p-100F;
+    else if constexpr (F == Math::atan2)
+        return x != 0 && magnitude(result) < for_type<T>(0x1p-100F, 0x1p-960);
+    else if constexpr (F == Math::tanh)
+        return magnitude(x) > for_type<T>(8.66F, 18.71) && magnitude(x) < for_type<T>(9.02F, 19.07);
+    else if constexpr (F == Math::pow && sizeof(T) == sizeof(f64))
+        return magnitude(result) > 0x1p400 || (result != 0 && magnitude(result) < 0x1p-400);
     else if constexpr (F == Math::pow)
         return magnitude(result) == infinity;
     else if constexpr (F == Math::fmod)
@@ -75,7 +97,7 @@ void evaluate(T* result, const T* x, const T* y, int vectors) {
         __builtin_memcpy(&a, x + first, sizeof a);
         if constexpr (is_binary)
             __builtin_memcpy(&b, y + first, sizeof b);
-        V value = sleef<F, A>(a, b);
+        V value = mended_near_zero<F, T>(a, sleef<F, A>(a, b));
         if constexpr (!__is_same(decltype(needs_mending<F, T>(a, b, value)), decltype(nullptr)))
             if (any(needs_mending<F, T>(a, b, value))) [[unlikely]]
                 value = mend_lanes<F, T>(a, b, value);

@@ -3,10 +3,10 @@
 
 #include "kiln/math/sleef.h"
 
+#include <initializer_list>
+
 namespace kiln::rt {
 namespace {
-
-constexpr f64 infinity = __builtin_inf();
 
 template <Math F>
 f64 exact(f64 x, f64 y = 0) {
@@ -43,31 +43,39 @@ Wide operator/(Wide a, Wide b) {
     return exact_sum(quotient, (a + b * Wide{-quotient}).high / b.high);
 }
 
-/// From the series of 2 atanh((m - 1) / (m + 1)), with m the mantissa nearest to 1.
+/// From the series of 2 atanh((m - 1) / (m + 1)), with m the mantissa nearest to 1. Its later terms
+/// are too small to need more than an f64.
 Wide wide_log(f64 x) {
     const f64 exponent = Sleef_round(exact<Math::log2>(x));
     const f64 mantissa = Sleef_ldexp(x, -static_cast<int>(exponent));
     const Wide ratio = Wide{mantissa - 1} / exact_sum(mantissa, 1);
+    const Wide square = ratio * ratio;
     Wide series = {0};
-    for (int odd = 31; odd > 0; odd -= 2)
-        series = series * ratio * ratio + Wide{2} / Wide{static_cast<f64>(odd)};
+    for (int odd = 31; odd > 5; odd -= 2)
+        series.high = series.high * square.high + 2.0 / odd;
+    for (const f64 odd : {5, 3, 1})
+        series = series * square + Wide{2} / Wide{odd};
     return series * ratio + ln2 * Wide{exponent};
 }
 
-/// exp(x) * scale / 2, for an x between 709 and 711.
-f64 scaled_exp(Wide x, f64 scale) {
-    const Wide rest = x + ln2 * Wide{-1024};
+/// exp(x) * 2^shift, for an x below 1,000 in size.
+f64 scaled_exp(Wide x, int shift) {
+    const f64 twos = Sleef_round(x.high / ln2.high);
+    const Wide rest = x + ln2 * Wide{-twos};
     const Wide power = exact_sum(1, exact<Math::expm1>(rest.high));
-    return (power.high + (power.low + power.high * rest.low)) * 0x1p1023 * scale;
+    const int exponent = static_cast<int>(twos) + shift;
+    // In two factors, of which only the second can round.
+    return (power.high + (power.low + power.high * rest.low)) * Sleef_ldexp(1, exponent / 2) *
+           Sleef_ldexp(1, exponent - exponent / 2);
 }
 
+/// SLEEF's logarithm is a few bits short for a power that is far from 1.
 f64 mend_pow(f64 x, f64 y) {
     const f64 result = exact<Math::pow>(x, y);
     const f64 base = __builtin_fabs(x);
-    const f64 logarithm = y * exact<Math::log>(base);
-    if (__builtin_fabs(result) != infinity || !(logarithm > 709.7 && logarithm < 709.8))
+    if (!(__builtin_fabs(y * exact<Math::log>(base)) < 750))
         return result;
-    return __builtin_copysign(scaled_exp(wide_log(base) * Wide{y}, 2), result);
+    return __builtin_copysign(scaled_exp(wide_log(base) * Wide{y}, 0), result);
 }
 
 /// Each remainder by a multiple of y is exact, and brings the quotient nearer to SLEEF's range.
@@ -82,11 +90,14 @@ f64 mend_fmod(f64 x, f64 y) {
 f64 mend(Math function, f64 x, f64 y) {
     const f64 size = __builtin_fabs(x);
     switch (function) {
-    case Math::exp: return scaled_exp({x}, 2);
+    case Math::exp: return scaled_exp({x}, 0);
     case Math::sinh:
-        return size < 709.7 ? exact<Math::sinh>(x) : __builtin_copysign(scaled_exp({size}, 1), x);
-    case Math::cosh: return size < 709.7 ? exact<Math::cosh>(x) : scaled_exp({size}, 1);
+        return size < 709.7 ? exact<Math::sinh>(x) : __builtin_copysign(scaled_exp({size}, -1), x);
+    case Math::cosh: return size < 709.7 ? exact<Math::cosh>(x) : scaled_exp({size}, -1);
+    case Math::tanh: return __builtin_copysign(1 - 2 * exact<Math::exp>(-2 * size), x);
     case Math::log1p: return exact<Math::log>(x);
+    case Math::erf: return exact<Math::erf>(x);
+    case Math::atan2: return x / y;
     case Math::pow: return mend_pow(x, y);
     default: return mend_fmod(x, y);
     }

@@ -1,4 +1,4 @@
-// Results for the ranges in which SLEEF 3.5 overflows too early or gives up.
+// Results for the ranges in which SLEEF 3.5 overflows too early, loses bits or gives up.
 #pragma once
 
 #include "kiln/abi/math.h"

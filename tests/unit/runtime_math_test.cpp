@@ -142,8 +142,7 @@ void check_forms(const std::vector<Form<T>>& all, Exact exact, double allowed) {
 template <Math F>
 void check_function(const std::string& name, Exact exact) {
     CAPTURE(name);
-    // A tiny f32 tanh is one whole step below its argument, which is a hair over 1 ULP.
-    const double best = F == Math::fmod ? 0 : F == Math::erfc ? 1.5 : 1.0001;
+    const double best = F == Math::fmod ? 0 : F == Math::erfc ? 1.5 : 1;
     const double fast = F == Math::fmod ? 0 : 3.5;
     check_forms(forms<F, Accuracy::Exact, f32>(), exact, best);
     check_forms(forms<F, Accuracy::Exact, f64>(), exact, best);
