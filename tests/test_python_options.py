@@ -180,6 +180,31 @@ print(os.waitpid(child, 0)[1])
     assert python("-c", PRELUDE + script, KILN_THREADS="2").stdout == "0\n"
 
 
+def test_a_fork_after_another_library_has_used_openmp(m):
+    script = """
+import ctypes, signal
+libc, openmp = ctypes.CDLL(None), ctypes.CDLL("libgomp.so.1")
+openmp.GOMP_parallel(libc.getpid, None, 2, 0)
+if (child := os.fork()) == 0:
+    signal.alarm(20)
+    with open("/proc/self/comm", "w") as name:
+        name.write("worker (1) a")
+    os._exit(threads_started())
+print(os.waitpid(child, 0)[1])
+"""
+    assert python("-c", PRELUDE + script, KILN_THREADS="2").stdout == "0\n"
+
+
+def test_a_process_with_no_room_for_its_threads_runs_on_fewer(m):
+    script = """
+import resource
+size = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (size + (64 << 20), resource.RLIM_INFINITY))
+print(0 < threads_started() < 32)
+"""
+    assert python("-c", PRELUDE + script, KILN_THREADS="200").stdout == "True\n"
+
+
 @pytest.mark.parametrize("argument", ["x[:100]", "[1, 2]"])
 def test_exit_while_a_daemon_thread_calls(m, argument):
     script = f"""
@@ -193,6 +218,31 @@ class Slow:
 sys.slow = Slow()
 threading.Thread(target=work, daemon=True).start()
 time.sleep(0.02)
+"""
+    assert python("-c", PRELUDE + script).stderr == ""
+
+
+def test_exit_while_a_daemon_thread_converts_an_argument(m):
+    script = """
+import sys, threading, time
+converting = threading.Event()
+class Watched(bytearray):
+    def __del__(self, write=os.write):
+        write(2, b"released without the GIL")
+class First:
+    def __array__(self, **_):
+        return np.frombuffer(Watched(8))
+class Second:
+    def __array__(self, sleep=time.sleep, **_):
+        converting.set()
+        while True:
+            sleep(0.001)
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.05)
+sys.slow = Slow()
+threading.Thread(target=m.blend, args=(First(), Second()), daemon=True).start()
+converting.wait()
 """
     assert python("-c", PRELUDE + script).stderr == ""
 

@@ -9,6 +9,7 @@
 #include <numpy/arrayobject.h>
 
 #include <unistd.h>
+#include <utility>
 
 namespace kiln::python {
 
@@ -35,15 +36,29 @@ template <class... Values>
         pause();
 }
 
+/// For a call of the C API that may ask for the GIL. It stops that unwinding before any destructor.
+template <class Call>
+auto unless_exiting(Call call) noexcept {
+    try {
+        return call();
+    } catch (...) {
+        wait_for_exit();
+    }
+}
+
+/// Python code hands the GIL over and asks for it again at any time, so this is how to call it.
+template <class... Arguments>
+nb::object call_python(nb::handle function, Arguments&&... arguments) {
+    const nb::tuple packed = nb::make_tuple(std::forward<Arguments>(arguments)...);
+    return checked(
+        unless_exiting([&] { return PyObject_CallObject(function.ptr(), packed.ptr()); }));
+}
+
 template <class Invoke>
 auto without_gil(Invoke invoke) {
     PyThreadState* thread = PyEval_SaveThread();
     const auto result = invoke();
-    try {
-        PyEval_RestoreThread(thread);
-    } catch (...) {
-        wait_for_exit();
-    }
+    unless_exiting([&] { PyEval_RestoreThread(thread); });
     return result;
 }
 

@@ -27,7 +27,7 @@ void write_reason(const std::exception& error, kiln_call& record) noexcept {
 [[gnu::noinline]] nb::object Kernel::call_together(Given given, PyObject** values, Slot* slots,
                                                    void* const* pointers, const Options& options,
                                                    bool has_plan) {
-    options.channel.attr("check_open")();
+    call_python(options.channel.attr("check_open"));
     const kiln_communicator communicator = communicator_over(options.channel);
     const kiln_module* module = builds_.for_isa(KILN_ISA_DEFAULT).module;
     kiln_call record = {};

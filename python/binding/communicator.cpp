@@ -24,7 +24,7 @@ nb::list list_of(const int32_t* numbers, int32_t count) {
 /// A failure ends the job, since the ranks could no longer agree on it.
 template <class Talk>
 void on_channel(void* context, Talk talk) noexcept {
-    const nb::gil_scoped_acquire gil;
+    const PyGILState_STATE state = unless_exiting(PyGILState_Ensure);
     const nb::handle channel(static_cast<PyObject*>(context));
     try {
         talk(channel);
@@ -32,12 +32,13 @@ void on_channel(void* context, Talk talk) noexcept {
         PyObject_CallMethod(channel.ptr(), "abort", "s", error.what());
         Py_FatalError("kiln: a collective call has failed, and so has MPI_Abort");
     }
+    PyGILState_Release(state);
 }
 
 void reduce_over(void* context, void* record, int32_t bytes, void (*merge)(const void*, void*)) {
     current_merge = merge;
     on_channel(context, [&](nb::handle channel) {
-        channel.attr("reduce")(view_of(record, bytes, PyBUF_WRITE));
+        call_python(channel.attr("reduce"), view_of(record, bytes, PyBUF_WRITE));
     });
 }
 
@@ -48,27 +49,28 @@ void gather_over(void* context, void* whole, int32_t element_bytes, const int32_
         int64_t end = 0;
         for (int32_t rank = 0; rank < ranks; ++rank)
             end = std::max(end, int64_t{starts[rank]} + counts[rank]);
-        channel.attr("gather")(view_of(whole, end * element_bytes, PyBUF_WRITE), element_bytes,
-                               list_of(counts, ranks), list_of(starts, ranks));
+        call_python(channel.attr("gather"), view_of(whole, end * element_bytes, PyBUF_WRITE),
+                    element_bytes, list_of(counts, ranks), list_of(starts, ranks));
     });
 }
 
 void send_over(void* context, int32_t to, const void* data, int32_t bytes, kiln_request* request) {
     on_channel(context, [&](nb::handle channel) {
-        nb::object started = channel.attr("send")(to, view_of(data, bytes, PyBUF_READ));
+        nb::object started =
+            call_python(channel.attr("send"), to, view_of(data, bytes, PyBUF_READ));
         request->pointer = started.release().ptr();
     });
 }
 
 void wait_over(void* context, kiln_request* request) {
     on_channel(context, [&](nb::handle channel) {
-        channel.attr("wait")(nb::steal(static_cast<PyObject*>(request->pointer)));
+        call_python(channel.attr("wait"), nb::steal(static_cast<PyObject*>(request->pointer)));
     });
 }
 
 void receive_over(void* context, int32_t from, void* data, int32_t bytes) {
     on_channel(context, [&](nb::handle channel) {
-        channel.attr("receive")(from, view_of(data, bytes, PyBUF_WRITE));
+        call_python(channel.attr("receive"), from, view_of(data, bytes, PyBUF_WRITE));
     });
 }
 

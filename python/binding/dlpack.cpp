@@ -96,7 +96,7 @@ struct Export {
         const std::unique_ptr<Export> self(static_cast<Export*>(managed->context));
         if (!Py_IsInitialized())
             return;
-        const PyGILState_STATE state = PyGILState_Ensure();
+        const PyGILState_STATE state = unless_exiting(PyGILState_Ensure);
         Py_DECREF(self->owner);
         PyGILState_Release(state);
     }
@@ -110,14 +110,21 @@ struct Export {
 template <class Managed>
 nb::object export_as(const kiln_array& array, int32_t device, nb::handle owner) {
     auto record = std::make_unique<Export<Managed>>();
+    void* data = array.data;
     for (int axis = 0; axis < array.rank; ++axis) {
+        data = array.extents[axis] != 0 ? data : nullptr; // as DLPack asks of an empty tensor
         record->extents[axis] = array.extents[axis];
         record->strides[axis] = array.strides[axis] / kiln_dtype_size(array.dtype);
     }
     Managed& managed = record->managed;
-    managed.tensor = {
-        array.data,      cuda_device_type, device, array.rank, element_type_of(array.dtype),
-        record->extents, record->strides,  0};
+    managed.tensor = {data,
+                      cuda_device_type,
+                      device,
+                      array.rank,
+                      element_type_of(array.dtype),
+                      record->extents,
+                      record->strides,
+                      0};
     managed.deleter = Export<Managed>::destroy;
     nb::object capsule = checked(
         PyCapsule_New(&managed, Managed::capsule_name, Export<Managed>::destroy_unconsumed));

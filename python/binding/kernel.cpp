@@ -129,7 +129,7 @@ kiln_status Kernel::invoke(const Build& build, void* const* pointers, const kiln
         result = collect(values, slots, {build.module->free, call});
     // A call that is refused late has enqueued work too. If CUDA has failed, that is all to tell.
     if (status != KILN_ERROR_DEVICE)
-        call.attr("finish")(created != nullptr);
+        call_python(call.attr("finish"), created != nullptr);
     if (status != KILN_OK)
         fail(exception_for(status), "%s", record.message);
     return result;
@@ -148,7 +148,7 @@ nb::object Kernel::begin_on_gpu(PyObject* const* values, Slot* slots) {
         for (Slot& slot : std::span(slots + first_slots_[i], operands_[i].slot_count()))
             borrowers.push_back(&slot);
     }
-    nb::object call = make_gpu_call_(given);
+    nb::object call = call_python(make_gpu_call_, given);
     const nb::object tensors = call.attr("tensors");
     for (std::size_t i = 0; i < borrowers.size(); ++i)
         borrowers[i]->array = nb::cast<const Tensor&>(tensors[i]).array;

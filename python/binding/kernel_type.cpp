@@ -70,8 +70,9 @@ PyObject* get(PyObject* self, PyObject* /*instance*/, PyObject* /*owner*/) {
 }
 
 PyObject* ask_pickling(const char* function, PyObject* self) {
-    return guarded(
-        [&] { return nb::module_::import_("kiln._pickling").attr(function)(nb::handle(self)); });
+    return guarded([&] {
+        return call_python(nb::module_::import_("kiln._pickling").attr(function), nb::handle(self));
+    });
 }
 
 /// Of kernels and of plans.

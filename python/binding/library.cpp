@@ -32,7 +32,7 @@ Builds::Builds(const Library& first, nb::object build_for, nb::object plans_acce
 }
 
 const Build& Builds::build(kiln_isa isa) {
-    const nb::object library = build_for_(static_cast<int>(isa));
+    const nb::object library = call_python(build_for_, static_cast<int>(isa));
     return builds_[isa] = build_in(nb::cast<const Library&>(library));
 }
 

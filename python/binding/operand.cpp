@@ -32,7 +32,8 @@ void insert(nb::dict columns, std::span<const nb::object> path, nb::handle value
 }
 
 [[gnu::noinline]] nb::object adopt_on_gpu(kiln_array& array, nb::handle call) {
-    return call.attr("adopt")(Allocation(nb::cast<const Cuda&>(call.attr("cuda")), array));
+    return call_python(call.attr("adopt"),
+                       Allocation(nb::cast<const Cuda&>(call.attr("cuda")), array));
 }
 
 } // namespace
@@ -68,7 +69,7 @@ void Operand::convert(PyObject* value, std::span<PyObject* const> arguments, Slo
     nb::list others;
     for (const nb::handle argument : arguments)
         others.append(argument);
-    const nb::object parts = description_.attr("convert")(nb::handle(value), others);
+    const nb::object parts = call_python(description_.attr("convert"), nb::handle(value), others);
     for (std::size_t i = 0; i < slot_count(); ++i) {
         Slot& slot = slots[i];
         slot.owner = parts[i];

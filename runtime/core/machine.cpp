@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <atomic>
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <ctime>
+#include <mutex>
 #include <optional>
 #include <pthread.h>
+#include <unistd.h>
 
 extern "C" int omp_get_num_procs();
 
@@ -88,9 +91,27 @@ i64 cpu_quota() {
 /// For a library that is loaded after the fork, and so never sees its handler run.
 bool was_forked_before() {
     constexpr i64 forked_without_exec = 0x40; // PF_FORKNOEXEC
-    const auto flags = number_in("/proc/self", "stat", "%*d (%*[^)]) %*c %*d %*d %*d %*d %*d %ld");
-    return (flags.value_or(0) & forked_without_exec) != 0;
+    char line[256] = "";
+    scan("/proc/self", "stat", "%255[^\n]", &line[0]);
+    const char* end_of_name = std::strrchr(line, ')'); // which may hold others
+    i64 flags = 0;
+    return end_of_name != nullptr &&
+           std::sscanf(end_of_name, ") %*c %*d %*d %*d %*d %*d %ld", &flags) == 1 &&
+           (flags & forked_without_exec) != 0;
 }
+
+/// A thread that only waits to be let go.
+struct Idler {
+    std::mutex gate;
+    pid_t id = 0;
+
+    static void* run(void* self) {
+        Idler& idler = *static_cast<Idler*>(self);
+        const std::scoped_lock passage(idler.gate);
+        idler.id = gettid();
+        return nullptr;
+    }
+};
 
 } // namespace
 
@@ -110,6 +131,21 @@ i32 available_cpus() {
     thread_local const auto count =
         static_cast<i32>(std::min<i64>(omp_get_num_procs(), cpu_quota()));
     return count;
+}
+
+i32 spare_threads(i32 most) {
+    Idler idler;
+    std::unique_lock hold(idler.gate);
+    pthread_t thread = {};
+    if (most <= 0 || pthread_create(&thread, nullptr, Idler::run, &idler) != 0)
+        return 0;
+    const i32 others = spare_threads(most - 1);
+    hold.unlock();
+    pthread_join(thread, nullptr);
+    // It counts against the limits until the kernel has forgotten it, a moment later.
+    while (tgkill(getpid(), idler.id, 0) == 0)
+        sched_yield();
+    return 1 + others;
 }
 
 i64 available_memory() {

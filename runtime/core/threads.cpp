@@ -14,6 +14,7 @@ extern "C" {
 void GOMP_parallel(void (*function)(void*), void* data, unsigned threads, unsigned flags);
 int omp_get_thread_num();
 int omp_get_num_threads();
+int omp_in_parallel();
 }
 
 namespace kiln::rt {
@@ -57,17 +58,43 @@ i32 thread_limit(const Context& context) {
     return options.threads > 0 ? options.threads : available_cpus();
 }
 
-/// libgomp ends the threads that a smaller team leaves out, and starts them again for the next
-/// large one. So a team shrinks only after many jobs in a row have wanted fewer.
-i32 team_size(i32 wanted, i32 limit) {
-    constexpr i32 patience = 256;
-    thread_local i32 size = 0;
-    thread_local i32 smaller_jobs = 0;
-    if (wanted >= size || size > limit || ++smaller_jobs == patience) {
-        size = wanted;
-        smaller_jobs = 0;
+/// The size of the team that libgomp keeps for one thread of the host.
+class TeamSize {
+public:
+    /// libgomp ends the threads that a smaller team leaves out, and starts them again for the next
+    /// large one. So a team shrinks only after many jobs in a row have wanted fewer.
+    i32 for_job(i32 wanted, i32 limit) {
+        if (wanted >= size_ || size_ > limit || ++smaller_jobs_ == patience) {
+            size_ = wanted > size_ ? size_ + growth(wanted - size_) : wanted;
+            smaller_jobs_ = 0;
+        }
+        return size_;
     }
-    return size;
+
+private:
+    static constexpr i32 patience = 256;
+
+    /// libgomp ends the process if it cannot start a thread. In a shortage the host keeps half of
+    /// what is left.
+    i32 growth(i32 wanted) {
+        if (jobs_until_retry_ > 0) {
+            --jobs_until_retry_;
+            return 0;
+        }
+        const i32 spare = spare_threads(wanted);
+        jobs_until_retry_ = spare < wanted ? patience : 0;
+        return spare < wanted ? spare / 2 : spare;
+    }
+
+    i32 size_ = 1;
+    i32 smaller_jobs_ = 0;
+    i32 jobs_until_retry_ = 0;
+};
+
+/// A region inside another has a team of its own, of one thread unless the host asks for more.
+unsigned team_size(i32 wanted, i32 limit) {
+    thread_local TeamSize team;
+    return static_cast<unsigned>(omp_in_parallel() != 0 ? wanted : team.for_job(wanted, limit));
 }
 
 } // namespace
@@ -99,7 +126,7 @@ void run_tasks(Context& context, i32 count, Task task, const void* closure) {
     if (const kiln_executor* executor = context.options.executor)
         executor->run(executor->context, count, run_one, &tasks);
     else
-        GOMP_parallel(run_share, &tasks, static_cast<unsigned>(team_size(count, limit)), 0);
+        GOMP_parallel(run_share, &tasks, team_size(count, limit), 0);
     context.in_parallel = false;
 }
 
