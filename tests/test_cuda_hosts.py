@@ -23,10 +23,19 @@ from kiln import _frameworks
 TESTS = Path(__file__).resolve().parent
 SOURCE = TESTS / "hosts/cuda/gpu.k"
 LAUNCH_FAILURE = 719
+IS_COPIED = 2  # among DLPack's flags
 
 
 def raises(kind, text):
     return pytest.raises(kind, match=re.escape(text))
+
+
+def exported(result, **request):
+    """The first words of its DLManagedTensorVersioned."""
+    capsule = result.__dlpack__(max_version=(1, 0), **request)
+    address = capsule_function("GetPointer")(capsule, b"dltensor_versioned")
+    names = ["version", "context", "deleter", "flags", "data"]
+    return dict(zip(names, (ctypes.c_uint64 * len(names)).from_address(address), strict=True))
 
 
 def run(*command, cwd=None):
@@ -126,6 +135,8 @@ def test_a_result_stays_on_the_gpu(m, array):
     assert repr(y) == "<kiln.DeviceArray of float64[1, 3] on cuda:0>"
     assert values(m.scale(y, np.float32(0.5))) == [[1, 2, 3]]
     assert np.from_dlpack(y, device="cpu").tolist() == [[2, 4, 6]]
+    assert exported(y, dl_device=(1, 0))["flags"] == IS_COPIED
+    assert exported(m.scale(array(np.zeros((0, 2))), 1))["data"] == 0
     with raises(TypeError, "the array is on cuda:0; copy it to the host with .to_numpy()"):
         np.asarray(y)
     with raises(BufferError, "can be shared on cuda:0, or copied to the host"):

@@ -392,6 +392,14 @@ def test_buffers(m):
     assert m.normalize(MakesArrays()).tolist() == [0.6, 0.8]
 
 
+def test_a_buffer_that_cannot_be_read_is_named(m):
+    with memoryview(b"12") as released:
+        pass
+    for x in (released, (ctypes.c_void_p * 2)()):
+        with pytest.raises(TypeError, match=r"normalize: x, a .* cannot be read: .+"):
+            m.normalize(x)
+
+
 @pytest.mark.parametrize("wrap", [Tensor, OldTensor])
 def test_dlpack(m, wrap):
     x = np.arange(4.0)

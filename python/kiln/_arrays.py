@@ -68,8 +68,8 @@ def view(label: str, value: Any, is_written: bool) -> Array:
     if not isinstance(value, np.generic):
         if hasattr(value, "__dlpack__"):
             return from_dlpack(label, value, is_written)
-        if (buffer := buffer_of(value)) is not None:
-            return np.asarray(buffer)
+        if (array := from_buffer(label, value)) is not None:
+            return array
     if is_written:
         raise refuse_temporary(label, value)
     if any(hasattr(value, name) for name in ("__array__", "__array_interface__")):
@@ -86,11 +86,13 @@ def check_unmasked(label: str, value: Any) -> None:
         raise TypeError(f"{label} is a masked array; pass its .filled() or its .data")
 
 
-def buffer_of(value: Any) -> memoryview | None:
+def from_buffer(label: str, value: Any) -> Array | None:
     try:
-        return memoryview(value)
+        return np.asarray(memoryview(value))
     except TypeError:
         return None
+    except (BufferError, NotImplementedError, ValueError) as error:
+        raise unreadable(label, value, error) from error
 
 
 def from_dlpack(label: str, value: Any, is_written: bool) -> Array:

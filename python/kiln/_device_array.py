@@ -51,7 +51,8 @@ class DeviceArray:
         copy: bool | None = None,
     ) -> Any:
         if dl_device == (CPU, 0) and copy is not False:
-            return self.to_numpy().__dlpack__(max_version=max_version)
+            # DLPack wants a copy marked as one, and NumPy marks only those that it makes.
+            return self.to_numpy().__dlpack__(max_version=max_version, copy=True)
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError(f"the array can be shared on {self.device}, or copied to the host")
         consumer = _streams.from_handle(stream or _streams.DEFAULT).handle

@@ -81,7 +81,9 @@ DLManagedTensor* to_dlpack(Array<T> array) {
     };
     auto* owner = new Owner{std::move(array)};
     const kiln_array& source = owner->array.descriptor();
+    void* data = source.data;
     for (int axis = 0; axis < source.rank; ++axis) {
+        data = source.extents[axis] != 0 ? data : nullptr; // as DLPack asks of an empty tensor
         owner->shape[axis] = source.extents[axis];
         owner->strides[axis] = source.strides[axis] / static_cast<int64_t>(sizeof(T));
     }
@@ -89,7 +91,7 @@ DLManagedTensor* to_dlpack(Array<T> array) {
                                 ? DLDevice{kDLCUDA, kiln_cuda_device_of(source.data)}
                                 : DLDevice{kDLCPU, 0};
     owner->managed.dl_tensor = {
-        source.data,    device, source.rank, kiln_dlpack_type(rt::dtype_of<T>), owner->shape,
+        data,           device, source.rank, kiln_dlpack_type(rt::dtype_of<T>), owner->shape,
         owner->strides, 0};
     owner->managed.manager_ctx = owner;
     owner->managed.deleter = [](DLManagedTensor* self) {

@@ -64,13 +64,12 @@ public:
 
     template <class... Parameters, class... Arguments>
     bool launch(void (*kernel)(Parameters...), Geometry geometry, const Arguments&... arguments) {
-        constexpr size_t usual_shared_bytes = 48 << 10;
+        // Up to 48 KiB need no permission, but the kernel's static shared memory counts too.
+        constexpr size_t usual_shared_bytes = 40 << 10;
         if (status_ != KILN_OK || geometry.blocks <= 0)
             return status_ == KILN_OK;
         if (geometry.shared_bytes > usual_shared_bytes &&
-            !check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                        static_cast<int>(geometry.shared_bytes)),
-                   "reserve shared memory"))
+            !check(allow_all_shared_memory(kernel), "reserve shared memory"))
             return false;
         ++launches_;
         cudaLaunchConfig_t config = {};
@@ -106,6 +105,17 @@ protected:
     ~Session() = default;
 
 private:
+    /// The limit is the kernel's and not the launch's, so all host threads must set the same one.
+    template <class Kernel>
+    cudaError_t allow_all_shared_memory(Kernel* kernel) const {
+        cudaFuncAttributes attributes = {};
+        if (const cudaError_t error = cudaFuncGetAttributes(&attributes, kernel))
+            return error;
+        return cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    processor.shared_bytes -
+                                        static_cast<int>(attributes.sharedSizeBytes));
+    }
+
     Context& context_;
     kiln_status status_ = KILN_OK;
     i64 launches_ = 0;

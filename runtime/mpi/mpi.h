@@ -88,7 +88,8 @@ static inline void kiln_mpi_open(kiln_mpi* mpi, MPI_Comm comm) {
                                             kiln_mpi_wait,
                                             kiln_mpi_receive};
     mpi->communicator = communicator;
-    MPI_Comm_dup(comm, &mpi->comm);
+    if (MPI_Comm_dup(comm, &mpi->comm) != MPI_SUCCESS) /* if the program has errors return */
+        MPI_Abort(comm, 1);
     MPI_Comm_set_errhandler(mpi->comm, MPI_ERRORS_ARE_FATAL);
     MPI_Comm_rank(mpi->comm, &mpi->communicator.rank);
     MPI_Comm_size(mpi->comm, &mpi->communicator.ranks);

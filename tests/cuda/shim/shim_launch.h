@@ -180,11 +180,25 @@ cudaError_t cudaFuncSetAttribute(Kernel* kernel, cudaFuncAttribute attribute, in
     return kiln::shim::call([&](kiln::shim::Machine&) {
         if (value > kiln::shim::most_shared_bytes)
             return cudaErrorInvalidValue;
-        if (attribute == cudaFuncAttributeMaxDynamicSharedMemorySize)
-            kiln::shim::allowance_of(reinterpret_cast<const void*>(kernel)) =
-                static_cast<size_t>(value);
+        if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+            return cudaSuccess;
+        // CUDA would lower it, and so fail a launch that another thread is about to make.
+        size_t& allowance = kiln::shim::allowance_of(reinterpret_cast<const void*>(kernel));
+        if (static_cast<size_t>(value) < allowance)
+            return cudaErrorInvalidValue;
+        allowance = static_cast<size_t>(value);
         return cudaSuccess;
     });
+}
+
+struct cudaFuncAttributes {
+    size_t sharedSizeBytes;
+};
+
+template <class Kernel>
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel*) {
+    *attributes = {};
+    return cudaSuccess;
 }
 
 template <class Kernel>

@@ -7,7 +7,8 @@
 int main(int argc, char** argv) {
     enum { count = 2500 };
     static double x[count];
-    MPI_Init(&argc, &argv);
+    int provided = 0;
+    MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
     kiln_mpi mpi;
     kiln_mpi_open(&mpi, MPI_COMM_WORLD);
     const kiln_share share = kiln_partition(count, mpi.communicator.rank, mpi.communicator.ranks);

@@ -96,6 +96,9 @@ void dlpack() {
     assert(error_of([&] { kiln::from_dlpack<float>(tensor->dl_tensor); }) ==
            "kiln::from_dlpack: the tensor must be f32, got f64");
     tensor->deleter(tensor);
+    tensor = kiln::to_dlpack(sim::twice(kiln::view(x, {2, 0})));
+    assert(tensor->dl_tensor.data == nullptr);
+    tensor->deleter(tensor);
 }
 
 } // namespace
