@@ -26,7 +26,8 @@ test: build
 # Plants a fault in each pass, and looks for a random program that catches it.
 faults: build
 	cmake --build $(BUILD) --target kiln_planted
-	cd tests && KILN_BIN=$(abspath $(KILN)) $(abspath $(BUILD))/venv/bin/python -u -m random_programs.faults
+	cd tests && KILN_BIN=$(abspath $(KILN))_planted \
+		$(abspath $(BUILD))/venv/bin/python -u -m random_programs.faults
 
 demo: compiler
 	$(KILN) run examples/demo.k

@@ -7,7 +7,7 @@
 namespace kiln::ir {
 namespace {
 
-constexpr std::size_t max_terms = 64;
+constexpr std::size_t max_terms = 512;
 constexpr std::size_t max_degree = 16;
 
 std::string term_text(const Extent::Product& product, std::uint64_t magnitude,

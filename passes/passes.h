@@ -16,6 +16,7 @@ void run_fold_operands(ir::Function& function, const ir::Target& target);
 void run_pair_loops(ir::Function& function, const ir::Target& target);
 void run_small_systems(ir::Function& function, const ir::Target& target);
 void run_fusion(ir::Function& function, const ir::Target& target);
+void run_bins(ir::Function& function, const ir::Target& target);
 void run_overlaps(ir::Function& function, const ir::Target& target);
 void run_buffers(ir::Function& function, const ir::Target& target);
 

@@ -44,6 +44,7 @@ constexpr Pass pipeline[] = {
     {"small-systems", run_small_systems, Process},
     {"fusion", run_fusion, Fast},
     {"fused-invariants", run_invariants, Fast},
+    {"bins", run_bins, Reference | Cpu},
     {"overlaps", run_overlaps, All},
     {"buffers", run_buffers, All},
     {"shares", run_shares, Ranks},

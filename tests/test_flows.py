@@ -1,5 +1,8 @@
 """Flows over pairs, and array slots, against plain loops: bit for bit, in both layouts."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from random_programs import model
@@ -226,3 +229,19 @@ def test_a_bin_out_of_range_fails_the_call(m):
             m.few_bins(given)
         with pytest.raises(IndexError, match="index 128 is out of range for 64 elements"):
             m.many_bins(given)
+
+
+def test_many_updates_of_many_bins_fit_a_small_stack(tmp_path):
+    updates = "".join(f"bins[(index(k) + {j}) % 1000] += k.x\n" for j in range(12))
+    source = f"""shape(P) {{ x: f64 }}
+        kernel spread(pts: P[n]) -> f64[1000] {{
+            init(pts) | kernel k |> reduce {{ bins[f64[1000]] {updates} }}
+            | reduce r |> return r.bins
+        }}"""
+    spread = build(source, tmp_path, "unoptimized").spread
+    pts = {"x": np.ones(100_000)}
+    threading.stack_size(512 << 10)
+    with ThreadPoolExecutor(1) as pool:
+        results = pool.submit(lambda: [spread(pts) for _ in each_path()]).result()
+    threading.stack_size(0)
+    assert np.all(np.array(results) == 1200)

@@ -1,4 +1,4 @@
-"""Tensor kernels that Kiln once got wrong, each reduced from a random program."""
+"""Tensor kernels that Kiln once got wrong."""
 
 import numpy as np
 import pytest
@@ -62,12 +62,46 @@ CASES = {
         [(2,), (7,), 2],
         lambda x, y, q: np.full(2, 32 * x.sum()),
     ),
+    "bounds_at_the_ends_of_i64": (
+        """(x: f64[n]) -> f64 {
+            var s = 0.0
+            for i in 0..-9223372036854775808 { s += 1.0 }
+            for i in 0..n { s += f64(where(x[i] > 0.0, i, -9223372036854775808)) }
+            return s + sum(x[-9223372036854775808:9223372036854775807][9223372036854775807::-1])
+        }""",
+        [(4,)],
+        lambda x: 6 + x.sum(),
+    ),
+    "every_axis_of_seven_padded": (
+        f"(x: f64[a, b, c, d, e, f, g]) -> f64 {{ return sum(pad(x, {[0, 1] * 7})) }}",
+        [(1, 2, 1, 2, 1, 1, 3)],
+        lambda x: x.sum(),
+    ),
+}
+
+# Kernels whose call must fail, their arguments, and the message.
+FAILURES = {
+    "index_that_wraps_below_its_clamp": (
+        "(x: f64[8], n: i64) -> f64[n] { return x[min(arange(n) * 4611686018427387904, 7)] }",
+        [(8,), 3],
+        "index -9223372036854775808 is out of range",
+    ),
+    "range_past_i64": (
+        "(n: u64) -> i64 { for i in 0..n { return 1 }  return 0 }",
+        [2**63],
+        "the bound of a range does not fit in i64",
+    ),
+    "shift_past_i64": (
+        "(x: f64[n], s: u64) -> f64[n] { return roll(x, s) }",
+        [(3,), 2**64 - 1],
+        "a shift does not fit in i64",
+    ),
 }
 
 
 @pytest.fixture(scope="module", params=[None, "gcc"])
 def module(request, tmp_path_factory):
-    kernels = "".join(f"kernel {name}{rest}\n" for name, (rest, *_) in CASES.items())
+    kernels = "".join(f"kernel {name}{rest}\n" for name, (rest, *_) in (CASES | FAILURES).items())
     return build(HELPERS + kernels, tmp_path_factory.mktemp("regressions"), request.param)
 
 
@@ -85,3 +119,11 @@ def test_every_path_gives_what_numpy_does(module, name):
         expected = np.array(numpy(*arguments))
         result = getattr(module, name)(*arguments)
         assert_same_bits(arguments[0] if result is None else result, expected, path)
+
+
+@pytest.mark.parametrize("name", FAILURES)
+def test_every_path_fails(module, name):
+    _, given, message = FAILURES[name]
+    for _ in each_path():
+        with pytest.raises((IndexError, ValueError), match=message):
+            getattr(module, name)(*(argument(each, 0) for each in given))

@@ -213,7 +213,11 @@ bool is_surely_in_range(const Context& cx, const Scalar& index, const ir::Extent
 Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& extent) {
     require_named_axis(cx, extent);
     ir::Builder& builder = cx.builder;
-    const Scalar written = to_index(cx, subscript.value, "an index");
+    // The check below also finds a u64 that does not fit.
+    const bool is_u64 =
+        subscript.value.as<Scalar>() != nullptr && element_type(subscript.value) == ScalarType::U64;
+    const Scalar written = to_index(
+        cx, is_u64 ? cast(cx, subscript.value, ScalarType::I64) : subscript.value, "an index");
     Scalar index = written;
     if (counts_from_end(subscript)) {
         const ir::Extent from_end = extent + written.value.as_integer();

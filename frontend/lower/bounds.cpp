@@ -1,5 +1,6 @@
 #include "frontend/lower/bounds.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace kiln::frontend {
@@ -17,7 +18,7 @@ bool is_closed(const Bounds& bounds) {
 }
 
 /// The lesser of two lower bounds, or the greater of two upper ones.
-Extent wider(const ExtentFacts& facts, const Extent& a, const Extent& b, std::int64_t unknown) {
+Extent wider(const ExtentFacts& facts, const Extent& a, const Extent& b, std::int64_t unknown) try {
     if (a == unknown || b == unknown)
         return unknown;
     if (a.constant() && b.constant())
@@ -27,6 +28,8 @@ Extent wider(const ExtentFacts& facts, const Extent& a, const Extent& b, std::in
     return facts.proves_nonnegative(excess)       ? a
            : facts.proves_nonnegative(0 - excess) ? b
                                                   : unknown;
+} catch (const std::overflow_error&) {
+    return unknown;
 }
 
 /// Where both hold, either will do.
@@ -66,6 +69,19 @@ std::optional<Bounds> arithmetic_bounds(ExtentFacts& facts, Op op, const Bounds&
     return Bounds{quotient, quotient};
 }
 
+/// Whether the values between the bounds could run past an end of i64, and so leave them.
+bool may_wrap_between(const Bounds& bounds) {
+    if (bounds.lowest == bounds.highest || (bounds.lowest.constant() && bounds.highest.constant()))
+        return false;
+    const auto is_large = [](const auto& term) {
+        const auto& [product, coefficient] = term;
+        const std::int64_t limit = product.empty() ? std::int64_t{1} << 60 : 1 << 10;
+        return product.size() > 1 || coefficient < -limit || coefficient > limit;
+    };
+    return std::ranges::any_of(bounds.lowest.terms(), is_large) ||
+           std::ranges::any_of(bounds.highest.terms(), is_large);
+}
+
 } // namespace
 
 std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, const Scalar& left,
@@ -83,8 +99,17 @@ std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, 
     const Bounds b = known(right);
     if (std::optional<Bounds> clamped = clamped_bounds(facts, op, a, b))
         return clamped;
-    return is_wide && is_closed(a) && is_closed(b) ? arithmetic_bounds(facts, op, a, b)
-                                                   : std::nullopt;
+    const std::optional<Bounds> bounds =
+        is_wide && is_closed(a) && is_closed(b) ? arithmetic_bounds(facts, op, a, b) : std::nullopt;
+    return bounds && may_wrap_between(*bounds) ? std::nullopt : bounds;
+} catch (const std::overflow_error&) {
+    return std::nullopt;
+}
+
+std::optional<Bounds> range_bounds(const Scalar& begin, const Scalar& end) try {
+    const std::optional<Bounds> first = bounds_of(begin);
+    const std::optional<Bounds> last = bounds_of(end);
+    return first && last ? std::optional(Bounds{first->lowest, last->highest - 1}) : std::nullopt;
 } catch (const std::overflow_error&) {
     return std::nullopt;
 }

@@ -9,6 +9,9 @@ namespace kiln::frontend {
 std::optional<Bounds> result_bounds(ExtentFacts& facts, ir::Op op, ScalarType type,
                                     const Scalar& left, const Scalar& right);
 
+/// Of a counter that runs from `begin` up to `end`.
+std::optional<Bounds> range_bounds(const Scalar& begin, const Scalar& end);
+
 /// `value` is one of the two scalars. It adapts if both do, and keeps what bounds they share.
 Scalar either(const ExtentFacts& facts, Value value, const Scalar& a, const Scalar& b);
 

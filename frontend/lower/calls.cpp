@@ -17,11 +17,6 @@ Operand lower_cast(Context& cx, const ast::Expression& call, ScalarType type) {
     return cast(cx, value, type);
 }
 
-const Global* find_function(const Context& cx, const std::string& name) {
-    const Global* global = cx.find_global(name);
-    return global != nullptr && global->as<ast::Function>() != nullptr ? global : nullptr;
-}
-
 std::string function_hint(const Context& cx, const std::string& name) {
     static const std::map<std::string_view, std::string_view> numpy_names = {
         {"transpose", "permute"},
@@ -44,6 +39,11 @@ std::string function_hint(const Context& cx, const std::string& name) {
 }
 
 } // namespace
+
+const Global* find_function(const Context& cx, const std::string& name) {
+    const Global* global = cx.find_global(name);
+    return global != nullptr && global->as<ast::Function>() != nullptr ? global : nullptr;
+}
 
 bool names_a_function(const Context& cx, const std::string& name) {
     return find_function(cx, name) != nullptr || find_scalar_type(cx, name) || is_builtin(name);

@@ -75,18 +75,14 @@ Operand branch(Context& cx, const Value& condition, llvm::function_ref<Operand()
     cx.frame->set_state(rest);
     if (first.value.as<Scalar>() != nullptr)
         return either(cx.extents, rest[0], *written[0].as<Scalar>(), *written[1].as<Scalar>());
-    return with_values(first.value, rest);
+    return with_values(without_position(first.value), rest);
 }
 
 void loop(Context& cx, ir::Loop loop, const Scalar& begin, const Scalar& end,
           llvm::function_ref<Value(const Scalar& counter)> body) {
     const ir::Location location = cx.here();
     Scalar counter = typed(Value(ir::Type::scalar(ScalarType::I64)));
-    const std::optional<Bounds> first = bounds_of(begin);
-    const std::optional<Bounds> last = bounds_of(end);
-    if (first && last)
-        counter.bounds = Bounds{first->lowest, last->highest - 1};
-
+    counter.bounds = range_bounds(begin, end);
     const Values starts = cx.frame->state();
     Values carried;
     for (const Value& start : starts)

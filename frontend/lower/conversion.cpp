@@ -82,7 +82,11 @@ Scalar to_index(Context& cx, const Operand& operand, const std::string& what) {
         cx.fail("not-an-integer", what + " must be an integer, but it is " + cx.describe(operand),
                 scalar != nullptr ? "`/` gives a float; use `div(a, b)`, or cast with `i64(x)`"
                                   : "");
-    return {cx.builder.cast(scalar->value, ScalarType::I64), false, bounds_of(*scalar)};
+    const Value index = cx.builder.cast(scalar->value, ScalarType::I64);
+    if (scalar->value.element() == ScalarType::U64)
+        cx.require(cx.builder.apply(ir::Op::Le, {Value::index(0), index}), "literal-range",
+                   KILN_ERROR_VALUE, {what + " does not fit in i64"});
+    return {index, false, bounds_of(*scalar)};
 }
 
 ScalarType common_type(Context& cx, const Operands& operands) {

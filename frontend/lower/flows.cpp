@@ -5,6 +5,7 @@
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/flow_body.h"
 #include "frontend/lower/flow_ops.h"
+#include "frontend/lower/indexing.h"
 #include "frontend/lower/lifting.h"
 #include "frontend/lower/literals.h"
 #include "frontend/lower/statements.h"
@@ -76,6 +77,7 @@ void lower_flow(Context& cx, const ast::Flow& flow) {
     const ir::Location location = cx.here();
     if (cx.per_element)
         cx.fail("nested-flow", "a flow cannot stand in code that runs once per element");
+    const FixedPlace place(cx, *flow.source);
     const Operand source = lower_source(cx, flow);
     const bool in_place = is_written_in_place(cx, flow);
     cx.at(location);

@@ -45,6 +45,8 @@ struct Frame {
         Variable* term;
     };
     std::map<const ast::Assignment*, Deposit> deposits;
+    /// The subscripts of the places that are being written: see `FixedPlace`.
+    std::map<const ast::Expression*, Operand> fixed_subscripts;
 
     Variable* find(std::string_view name);
     bool is_writable(const Variable& variable) const;

@@ -19,12 +19,32 @@ struct Brackets {
     ir::Location location;
 };
 
+/// Those that have a value, from left to right.
+void add_subscripts(Context& cx, const Expression& commented_place,
+                    std::vector<const Expression*>& subscripts) {
+    const Expression& place = uncommented(commented_place);
+    if (place.as<ast::Index>() == nullptr && place.as<ast::Member>() == nullptr)
+        return;
+    add_subscripts(cx, *place.operands[0], subscripts);
+    for (const ast::Expr& selector : std::span(place.operands).subspan(1))
+        for (const ast::Expr& part : selector->as<ast::Slice>() != nullptr
+                                         ? std::span(selector->operands)
+                                         : std::span(&selector, 1))
+            if (uncommented(*part).as<ast::Ellipsis>() == nullptr && !is_none(cx, *part))
+                subscripts.push_back(part.get());
+}
+
 Subscript lower_subscript(Context& cx, const Expression& expression) {
-    return {lower_expression(cx, expression), holds_literal_integers(expression)};
+    const auto fixed = cx.frame->fixed_subscripts.find(&expression);
+    cx.at(uncommented(expression).location);
+    return {fixed != cx.frame->fixed_subscripts.end() ? fixed->second
+                                                      : lower_expression(cx, expression),
+            holds_literal_integers(expression)};
 }
 
 std::int64_t lower_step(Context& cx, const Expression& expression) {
-    const Value step = to_index(cx, lower_expression(cx, expression), "the step of a slice").value;
+    const Value step =
+        to_index(cx, lower_subscript(cx, expression).value, "the step of a slice").value;
     if (!step.is_constant() || step.as_integer() == 0)
         cx.fail("bad-stride", "the step of a slice must be a constant that is not zero");
     // No axis is longer than this, so a longer step takes the same single element.
@@ -137,6 +157,20 @@ void update_indexed(Context& cx, const Expression& index, Update update) {
         }
         return updated(cx, whole, path, update);
     });
+}
+
+FixedPlace::FixedPlace(Context& cx, const Expression& place) : frame_(*cx.frame) {
+    add_subscripts(cx, place, subscripts_);
+    Operands values;
+    for (const Expression* subscript : subscripts_)
+        values.push_back(lower_expression(cx, *subscript));
+    for (const auto [subscript, value] : llvm::zip(subscripts_, values))
+        frame_.fixed_subscripts.insert_or_assign(subscript, value);
+}
+
+FixedPlace::~FixedPlace() {
+    for (const Expression* subscript : subscripts_)
+        frame_.fixed_subscripts.erase(subscript);
 }
 
 bool is_none(Context& cx, const Expression& expression) {

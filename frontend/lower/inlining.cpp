@@ -5,15 +5,34 @@
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/functions.h"
+#include "frontend/lower/indexing.h"
 #include "frontend/lower/kernels.h"
 #include "frontend/lower/lifting.h"
 #include "frontend/lower/shapes.h"
 #include "frontend/lower/types.h"
 
 #include <algorithm>
+#include <list>
+#include <ranges>
 
 namespace kiln::frontend {
 namespace {
+
+/// The name of its variable, and then those of its fields.
+std::vector<std::string_view> path_of(const ast::Expression& commented_place) {
+    const ast::Expression& place = uncommented(commented_place);
+    if (const auto* variable = place.as<ast::Reference>())
+        return {variable->name};
+    std::vector<std::string_view> path = path_of(*place.operands[0]);
+    if (const auto* member = place.as<ast::Member>())
+        path.push_back(member->name);
+    return path;
+}
+
+bool may_overlap(const ast::Expression& a, const ast::Expression& b) {
+    return std::ranges::all_of(std::views::zip(path_of(a), path_of(b)),
+                               [](const auto& names) { return get<0>(names) == get<1>(names); });
+}
 
 class Inliner {
 public:
@@ -24,9 +43,7 @@ public:
         if (std::ranges::contains(cx_.in_progress, &function_))
             cx_.fail("cycle", quote(function_.name.text) + " calls itself", "write it as a loop");
         match_arguments();
-        Operands arguments;
-        for (std::size_t i = 0; i < syntax_.size(); ++i)
-            arguments.push_back(lower_argument(i));
+        Operands arguments = lower_arguments();
         choose_instance(arguments);
         cx_.at(call_.location);
         Operands results = is_lifted(arguments) ? run_lifted(arguments) : run(arguments);
@@ -73,9 +90,24 @@ private:
         }
     }
 
-    Operand lower_argument(std::size_t i) {
-        if (parameter(i).is_mut)
+    /// A `mut` one is read last, so that it has what calls in the others have done to it.
+    Operands lower_arguments() {
+        Operands arguments(syntax_.size());
+        for (std::size_t i = 0; i < syntax_.size(); ++i) {
+            if (!parameter(i).is_mut) {
+                arguments[i] = lower_argument(i);
+                continue;
+            }
             require_own_variable(i);
+            places_.emplace_back(cx_, *syntax_[i]);
+        }
+        for (std::size_t i = 0; i < syntax_.size(); ++i)
+            if (parameter(i).is_mut)
+                arguments[i] = lower_argument(i);
+        return arguments;
+    }
+
+    Operand lower_argument(std::size_t i) {
         if (uncommented(*syntax_[i]).as<ast::RecordLiteral>() == nullptr)
             return keep(cx_, lower_expression(cx_, *syntax_[i]));
         Frame callee(file_, &function_);
@@ -88,13 +120,8 @@ private:
 
     void require_own_variable(std::size_t i) {
         const std::string& name = assignable_root(cx_, *syntax_[i]).name;
-        const auto* member = syntax_[i]->as<ast::Member>();
         for (std::size_t j = 0; j < i; ++j) {
-            const auto* other = syntax_[j]->as<ast::Member>();
-            const bool are_apart =
-                member != nullptr && other != nullptr && member->name != other->name;
-            if (parameter(j).is_mut && !are_apart &&
-                root_of(*syntax_[j])->as<ast::Reference>()->name == name)
+            if (parameter(j).is_mut && may_overlap(*syntax_[i], *syntax_[j]))
                 cx_.fail("aliased-mut", quote(name) + " is passed as two `mut` arguments");
         }
     }
@@ -271,6 +298,7 @@ private:
     const ast::Function& function_;
     const SourceFile& file_;
     std::vector<ast::Expr> syntax_; // the argument of each parameter
+    std::list<FixedPlace> places_;  // of the `mut` arguments
     TypeArguments type_arguments_;
     bool broadcasts_ = false; // the `...` of the arguments differ, and may
 };

@@ -58,6 +58,12 @@ Type type_of(const Operand& operand) {
             shape_of(operand)};
 }
 
+Operand without_position(Operand operand) {
+    if (auto* record = std::get_if<Records>(&operand.kind))
+        record->position = std::nullopt;
+    return operand;
+}
+
 bool is_view(const Operand& operand) {
     const auto* array = operand.as<Array>();
     return array == nullptr || !array->compute || array->only_moves;

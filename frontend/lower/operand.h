@@ -129,6 +129,9 @@ ir::Shape shape_of(const Operand& operand);
 /// Of a scalar, an array or records.
 Type type_of(const Operand& operand);
 
+/// For a record that may come to be another element of its flow, so that `index` refuses it.
+Operand without_position(Operand operand);
+
 /// Whether reading an element twice repeats no arithmetic on elements.
 bool is_view(const Operand& operand);
 /// Of one more step on these.

@@ -44,6 +44,11 @@ Extent at_least_zero(Context& cx, const Scalar& number) {
 /// Before the element that `bound` names, or after it for a slice that runs backwards.
 CutPoint cut_at(Context& cx, const Subscript& bound, const Extent& extent, bool after) {
     Scalar index = to_index(cx, bound.value, "the bound of a slice");
+    if (index.value.is_constant()) {
+        // No axis is this long, and sums of such bounds cannot overflow.
+        constexpr std::int64_t farthest = std::int64_t{1} << 60;
+        index = scalar_of(cx, std::clamp(index.value.as_integer(), -farthest, farthest));
+    }
     if (counts_from_end(bound))
         return {scalar_of(cx, extent + index.value.as_integer() + (after ? 1 : 0)), true};
     cx.require(is_at_most(cx, scalar_of(cx, 0), index), "index-range", KILN_ERROR_INDEX,

@@ -22,7 +22,8 @@ std::optional<Form> form_of(const Expression& expression) {
     std::string_view spelling;
     if (const auto* op = expression.as<ast::Operator>())
         spelling = op->spelling;
-    else if (const auto* call = expression.as<ast::Call>())
+    else if (const auto* call = expression.as<ast::Call>();
+             call != nullptr && call->keywords.empty())
         spelling = call->callee;
     if (expression.operands.size() != 2 || !forms.contains(spelling))
         return std::nullopt;

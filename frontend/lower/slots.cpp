@@ -1,6 +1,7 @@
 #include "frontend/lower/slots.h"
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/calls.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/lifting.h"
@@ -140,6 +141,10 @@ std::string Slots::obstacle(const ast::FlowOp& op, const Slot& slot, const SlotU
         require_associative(cx_, slot.variable->name, use);
     else if (!use.combiner || use.read || depends_on_order(*use.combiner, slot.type()))
         return "its updates of the slot " + name + " happen in order";
+    for (const ast::Assignment* update : use.assignments)
+        if (const auto* call = uncommented(*update->value).as<ast::Call>();
+            call != nullptr && find_function(cx_, call->callee) != nullptr)
+            return "this program has its own " + quote(call->callee) + ", which is no fold";
     if (slot.is_stored() && (visits_pairs(op.kind) || !can_fill_bins(slot, use)))
         return "the array slot " + name + " is filled in order";
     return "";

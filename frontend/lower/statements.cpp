@@ -49,7 +49,7 @@ void lower(Context& cx, const ast::Declaration& declaration) {
             cx.fail("misplaced-operator", "a `var` cannot hold an operator",
                     "name it with `const`; `compose(f)` multiplies any number of matrices");
         for (Operand& part : parts)
-            part = declaration.is_var ? as_variable(cx, part) : part;
+            part = declaration.is_var ? without_position(as_variable(cx, part)) : part;
         values = parts;
     });
     for (std::size_t i = 0; i < count; ++i)
@@ -61,6 +61,7 @@ void lower(Context& cx, const ast::Declaration& declaration) {
 /// The slot reads as the identity here, so the right side is just the term.
 void lower_deposit(Context& cx, const ast::Assignment& assignment, const Frame::Deposit& deposit) {
     const ast::Expression& target = *assignment.target;
+    const FixedPlace place(cx, target);
     const Operand bins = lower_expression(cx, *target.operands[0]);
     deposit.term->value =
         lower_as(cx, *assignment.value, {element_type(bins), {}}, quote(to_text(target)));
@@ -68,23 +69,40 @@ void lower_deposit(Context& cx, const ast::Assignment& assignment, const Frame::
         typed(cx.builder.position(shape_of(bins), lower_indices(cx, target, bins)));
 }
 
+/// `old` is the part of `root` that the literal replaces.
+Operand lower_literal_for(Context& cx, const ast::Expression& literal, const Operand& old,
+                          const Variable& root, const std::string& what) {
+    const Values before = values_of(root.value);
+    Operand value = old.is_numeric() ? lower_expression(cx, literal)
+                                     : lower_as(cx, literal, type_of(old), what);
+    if (values_of(root.value) != before && values_of(old) != before)
+        cx.fail("aliased-mut",
+                "a call in this literal changes " + quote(root.name) + ", which it is assigned to",
+                "name the literal first, with `const`");
+    return value;
+}
+
 void lower(Context& cx, const ast::Assignment& assignment) {
     if (cx.frame->deposits.contains(&assignment))
         return lower_deposit(cx, assignment, cx.frame->deposits.at(&assignment));
-    assignable_root(cx, *assignment.target);
+    const Variable& root = assignable_root(cx, *assignment.target);
     const std::string what = quote(to_text(*assignment.target));
     const ast::Expression& source = uncommented(*assignment.value);
     const bool is_literal =
         source.as<ast::RecordLiteral>() != nullptr || source.as<ast::ArrayLiteral>() != nullptr;
     const auto fit = assignment.target->as<ast::Index>() != nullptr ? spread : fill;
-    // The right side comes first, since it may call a fn that changes the target.
-    const Operand value = is_literal ? Operand() : lower_expression(cx, *assignment.value);
+    // The right side comes first, since it may call a fn that changes the target. That of `+=`
+    // starts by reading the target, and a literal needs the target's type.
+    const bool is_compound = std::ranges::contains(source.operands, assignment.target);
+    Operand value = is_literal || is_compound ? Operand() : lower_expression(cx, *assignment.value);
+    const FixedPlace place(cx, *assignment.target);
+    if (is_compound)
+        value = lower_expression(cx, *assignment.value);
     update_place(cx, *assignment.target, [&](const Operand& old) {
-        const Type type = type_of(old);
         cx.at(source.location);
-        if (is_literal && !old.is_numeric())
-            return lower_as(cx, source, type, what);
-        return fit(cx, is_literal ? lower_expression(cx, source) : value, type, what);
+        if (is_literal)
+            value = lower_literal_for(cx, source, old, root, what);
+        return is_literal && !old.is_numeric() ? value : fit(cx, value, type_of(old), what);
     });
 }
 

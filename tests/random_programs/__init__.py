@@ -4,6 +4,7 @@
 |---|---|
 | `syntax` | paired Kiln and Python text, scopes, and the grammar that the productions join |
 | `expressions`, `statements`, `functions`, `flows` | the productions; a new construct is one more |
+| `indices` | arithmetic on positions, which may wrap |
 | `programs` | one kernel with its helpers, from a seed |
 | `tensors` | a second grammar, of arrays with several axes, on the same machinery |
 | `model` | what the Python twins call: the documented meaning of each operation, in NumPy |

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .indices import any_arithmetic, half_clamped
 from .model import DTYPES
 from .syntax import (
     EXPRESSIONS,
@@ -250,6 +251,8 @@ def array_literal(scope, dtype, shape, depth):
 def subscript(scope, extent, depth, literals=True):
     """An `i64` that is usually in range."""
     counters = [counter for counter, limit in scope.counters if limit == extent]
+    if counters and scope.chance(scope.draft.risk_of_bad_index):
+        return half_clamped(scope, scope.pick(counters).expr, extent)
     if counters and scope.chance(0.6):
         forms = ["{}"] * 8 + [f"({extent} - 1 - {{}})", f"(({{}} + 1) % {extent})"] * 2
         forms += ["max({} - 1, 0)", f"min({{}} + 1, {extent} - 1)", "div({}, 2)"]
@@ -273,6 +276,26 @@ def indexed(scope, array, indices):
     if any(r.name == owner and r.shape for r in scope.records) and scope.chance(0.5):
         return f"{owner}[{texts[0]}].{path}" + (f"[{listed(texts[1:])}]" if texts[1:] else "")
     return f"{array.name}[{listed(texts)}]"
+
+
+@production(3)
+def guarded_element(scope, dtype, shape, depth):
+    """As at the border of a stencil."""
+    array = scope.pick(v for v in scope.variables if len(v.shape) == 1 and v.shape != ("...",))
+    if shape or array is None or not scope.counters:
+        return None
+    index, extent = any_arithmetic(scope, scope.pick(scope.counters)[0].expr), array.shape[0]
+    tests = ["0 <= {0}", "{0} > -1", f"{{0}} < {extent}", f"{extent} - 1 >= {{0}}"]
+    test = scope.rng.choice(
+        [f"{low} and {high}" for low in tests[:2] for high in tests[2:]] + tests
+    )
+    kiln, python = (
+        f"(if ({test}) {{1}}[{{0}}] else {{2}})",
+        f"(at({{1}}, {{0}}) if {test} else {{2}})",
+    )
+    return cast(
+        spell(kiln, python, index, scope.read(array), typed_literal(scope, array.dtype)), dtype
+    )
 
 
 @production(14)

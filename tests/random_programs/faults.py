@@ -1,6 +1,7 @@
 """Shows that the random programs have teeth: they must catch a fault planted in each pass.
 
-`make faults` builds `kiln_planted`, in which the variable KILN_FAULT_NAME turns one fault on.
+`make faults` builds `kiln_planted`, in which the variable KILN_FAULT_NAME turns one fault on, and
+runs this with that as KILN_BIN.
 """
 
 import os
@@ -8,17 +9,20 @@ import re
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
+from functools import cache
+from itertools import product
 from pathlib import Path
+from unittest import mock
 
 from .paths import KILN, ROOT
-from .trials import GRAMMARS, Case
+from .trials import GRAMMARS, Case, Trials
 
 # What a pass is for: the flags that run it, and the test that tries its code.
-CPU = ["--emit=cpp", "--isa=v3"], None
-GPU = ["--emit=cuda"], "test_cuda.py"
-RANKS = ["--emit=cpp", "--isa=v3", "--mpi"], "test_mpi_random_programs.py"
+CPU = ("--emit=cpp", "--isa=v3"), None
+GPU = ("--emit=cuda",), "test_cuda.py"
+RANKS = ("--emit=cpp", "--isa=v3", "--mpi"), "test_mpi_random_programs.py"
 MOST_SEEDS = 2000
 
 
@@ -29,6 +33,8 @@ class Fault:
     place: str
     wrong: str
     target: tuple = CPU
+    # A pattern that spares the search the programs that cannot reach it.
+    needs: str = ""
 
     def planted_in(self, text, name):
         before, right, after = re.split("[«»]", self.place)
@@ -39,7 +45,7 @@ class Fault:
 
 FAULTS = {
     "unroll": Fault("unroll.cpp", "«end.as_integer()»", "end.as_integer() - (trips > 2)"),
-    "pairs": Fault("pairs/terms.cpp", "«op == Op::Sub» ? builder()", "false"),
+    "pairs": Fault("pairs/terms.cpp", "«op == Op::Sub» ? builder()", "false", needs="pairwise"),
     "invariants": Fault("invariants.cpp", "«is_surely_in_range(node)»", "true"),
     "contracts": Fault("contracts.cpp", "«!depends_on_order(node)»", "true"),
     "check-extraction": Fault("check_extraction.cpp", "«checks_vary(body)» ?", "false"),
@@ -48,26 +54,37 @@ FAULTS = {
         "«c.indices == indices»",
         "c.indices == indices || producer.results.size() == 1",
     ),
-    "pair-loops": Fault("pairs/double_loop.cpp", "«k % 2 * fields»", "(k + 1) % 2 * fields"),
-    "small-systems": Fault("small_systems.cpp", "index(«most_records»)", "most_records + 1"),
+    "pair-loops": Fault(
+        "pairs/double_loop.cpp", "«k % 2 * fields»", "(k + 1) % 2 * fields", needs="pairwise"
+    ),
+    "small-systems": Fault(
+        "small_systems.cpp", "index(«most_records»)", "most_records + 1", needs="(?s)step.*pairwise"
+    ),
     "fusion": Fault("fusion/merge_siblings.cpp", "«a->order != b->order» &&", "false"),
+    "bins": Fault(
+        "bins.cpp", "latest[«folded.size()»]", "taken == bytes ? 0 : folded.size()", needs="1000]"
+    ),
     "overlaps": Fault("overlaps.cpp", "«source == target»", "true"),
     "buffers": Fault("buffers/storage.cpp", "«!is_used_later(occupant)»", "true"),
     "products": Fault("products.cpp", "«c_.is_fused»", "true"),
-    "time-tiles": Fault("time_tiles.cpp", "«radius_of(b, stencil)»", "Value::index(0)"),
+    "time-tiles": Fault(
+        "time_tiles.cpp", "«radius_of(b, stencil)»", "Value::index(0)", needs="..steps"
+    ),
     "row-blocks": Fault("row_blocks.cpp", "b.extent(«rows - first»)", "rows"),
     "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
     "nests": Fault("nests.cpp", "«max_short_count»", "max_short_count + 1"),
     "interior": Fault("interior.cpp", "«is_strict» && moves(lesser)", "false"),
     "vectorize": Fault("vectorize/masks.cpp", "«uses_[node.results[i]] != 0»", "false"),
-    "pipelining": Fault("pipelining.cpp", "«handed.size()»", "0"),
+    "pipelining": Fault("pipelining.cpp", "«handed.size()»", "0", needs="pairwise"),
     "schedule": Fault("schedule.cpp", "= «*count» <=", "*count - 1"),
     "dead-code": Fault("dead_code.cpp", "«node.is<Check>()» ||", "false"),
-    "plans": Fault("plans/split.cpp", "«truth» ? holds", "!truth"),
+    "plans": Fault("plans/split.cpp", "«truth» ? holds", "!truth", needs="fixed"),
     "shares": Fault("ranks/shares.cpp", "«strays.contains(buffer)»", "false", RANKS),
-    "exchanges": Fault("ranks/exchanges.cpp", "i = «reads»;", "reads + 1", RANKS),
+    "exchanges": Fault("ranks/exchanges.cpp", "i = «reads»;", "reads + 1", RANKS, needs="pairwise"),
     "device-products": Fault("device/products.cpp", "«c_.is_fused»", "true", GPU),
-    "device-folds": Fault("device/folds.cpp", "«count + rt::blocked_leaf - 1»", "count", GPU),
+    "device-folds": Fault(
+        "device/folds.cpp", "«count + rt::blocked_leaf - 1»", "count", GPU, needs="20]|1000]"
+    ),
     "device-rows": Fault("device/rows.cpp", "(*link, «row»)", "Extent(0)", GPU),
     "device-nests": Fault("device/nests.cpp", "return «is_ordered» ?", "false", GPU),
     "device-launches": Fault(
@@ -90,60 +107,53 @@ def planted_source():
     return "#include <cstdlib>\n" + "".join(text for _, text in sorted(texts.items()))
 
 
-def environment(name):
-    chosen = {variable(name): "1"} if name else {}
-    return os.environ | chosen | {"KILN_BIN": str(KILN.with_name("kiln_planted"))}
+@contextmanager
+def planted(name):
+    with mock.patch.dict(os.environ, {variable(name): "1"}):
+        yield
 
 
-def emitted(cases, flags, name):
+def emitted(case, flags):
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "m.k").write_text("".join(case.program.source for case in cases))
-        command = [KILN.with_name("kiln_planted"), "build", "m.k", *flags, "-o", "m.out"]
-        done = subprocess.run(command, cwd=folder, env=environment(name), capture_output=True)
+        Path(folder, "m.k").write_text(case.program.source)
+        command = [KILN, "build", "m.k", *flags, "-o", "m.out"]
+        done = subprocess.run(command, cwd=folder, capture_output=True)
         return Path(folder, "m.out").read_text() if done.returncode == 0 else None
 
 
-def affected(cases, flags, name):
-    """Those whose code the fault changes. Where the IR's verifier objects, no test is needed."""
-    faulty = emitted(cases, flags, name)
-    if faulty is not None and faulty == emitted(cases, flags, None):
-        return
-    if len(cases) > 1:
-        yield from affected(cases[::2], flags, name)
-        yield from affected(cases[1::2], flags, name)
-    elif faulty is not None:
-        yield cases[0]
+@cache
+def sound_code(grammar, seed, flags):
+    return emitted(Case(grammar, seed), flags)
 
 
-def passes(case, test, name):
-    command = [
-        "random_programs",
-        case.grammar,
-        str(case.seed),
-        "--no-shrink",
-        "--toolchain=unoptimized",
-    ]
-    command = ["pytest", test, "-k", f"random and {case.grammar}"] if test else command
+def affected(name):
+    """The programs whose code a fault changes, without the IR's verifier objecting."""
+    flags, _ = FAULTS[name].target
+    for seed, grammar in product(range(MOST_SEEDS), GRAMMARS):
+        case = Case(grammar, seed)
+        if re.search(FAULTS[name].needs, case.program.source):
+            with planted(name):
+                faulty = emitted(case, flags)
+            if faulty not in (None, sound_code(grammar, seed, flags)):
+                yield case
+
+
+def passes(case, test, trials):
+    if test is None:
+        return not trials.failures([case])
+    command = [sys.executable, "-m", "pytest", test, "-k", f"random and {case.grammar}"]
     seeds = {"KILN_SEED": str(case.seed), "KILN_PROGRAMS": "1"}
-    done = subprocess.run(
-        [sys.executable, "-m", *command], env=environment(name) | seeds, capture_output=True
-    )
-    return done.returncode == 0
+    return subprocess.run(command, env=os.environ | seeds, capture_output=True).returncode == 0
 
 
-def is_caught(name):
-    flags, test = FAULTS[name].target
-    tried = count(1)
-    for first in range(0, MOST_SEEDS, 8):
-        for grammar in GRAMMARS:
-            cases = [Case(grammar, seed) for seed in range(first, first + 8)]
-            for case in affected(cases, flags, name):
-                number = next(tried)
-                if not passes(case, test, name) and passes(case, test, None):
-                    print(
-                        f"{name}: caught by {grammar} {case.seed}, number {number} that it changes"
-                    )
-                    return True
+def is_caught(name, trials):
+    _, test = FAULTS[name].target
+    for number, case in enumerate(affected(name), 1):
+        with planted(name):
+            survives = passes(case, test, trials)
+        if not survives and passes(case, test, trials):
+            print(f"{name}: caught by {case.grammar} {case.seed}, number {number} that it changes")
+            return True
     print(f"{name}: NOT CAUGHT")
     return False
 
@@ -152,5 +162,6 @@ if __name__ == "__main__":
     if sys.argv[1:2] == ["--write"]:
         Path(sys.argv[2]).write_text(planted_source())
     else:
-        missed = [name for name in sys.argv[1:] or FAULTS if not is_caught(name)]
+        with Trials("unoptimized", effort=0.8) as trials:
+            missed = [name for name in sys.argv[1:] or FAULTS if not is_caught(name, trials)]
         sys.exit(bool(missed))

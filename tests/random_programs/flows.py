@@ -30,8 +30,8 @@ OP_WEIGHTS = {
 FOLDS = ("reduce", "reduce(pairs)")
 OVER_PAIRS = ("pairwise", "reduce(pairs)")
 # Past 8 elements, a slot of floats has an order of its own, which test_flows.py checks.
-BINS = (20,)
-SLOT_SHAPES = [()] * 9 + [(3,), (8,), BINS]
+BINS = [(20,), (1000,)]
+SLOT_SHAPES = [()] * 9 + [(3,), (8,), *BINS]
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Op:
 
     @property
     def has_bins(self):
-        return any(slot.variable.shape == BINS for slot in self.slots)
+        return any(slot.variable.shape in BINS for slot in self.slots)
 
     @property
     def folded(self):
@@ -152,7 +152,7 @@ def any_source(scope):
 def any_slot(scope, kind):
     combiner = scope.rng.choice([*COMBINERS, *"+++++"]) if kind in FOLDS else None
     shape = scope.rng.choice(SLOT_SHAPES) if combiner in ("+", "min", None) else ()
-    kinds = "b" if combiner in ("and", "or") else "iu" if shape == BINS else "iuf"
+    kinds = "b" if combiner in ("and", "or") else "iu" if shape in BINS else "iuf"
     variable = Variable(scope.draft.name("s"), scope.any_type(kinds), shape)
     has_start = combiner is None or scope.chance(0.3)
     return Slot(variable, combiner, typed_literal(scope, variable.dtype) if has_start else None)
@@ -231,6 +231,8 @@ def fill(scope, records, op, slots):
     for accumulator in inner.accumulators:
         # No edit may remove it, since it decides where its slot starts.
         op.body += accumulation.__wrapped__(inner, accumulator)
+        for _ in range(scope.rng.randint(0, 3) * (accumulator[0].shape in BINS)):
+            op.body += accumulation(inner, accumulator)
     for target in scope.rng.sample(targets, min(len(targets), 2)):
         op.body += assignment(inner, target)
     names = {slot.variable.name for slot in slots}
@@ -303,7 +305,14 @@ def op_twin(records, op, is_combined_later=False):
         shape = python_tuple(records.shape + slot.variable.shape)
         start = f"terms_{name} = full(identity({combiner}, {slot.variable.dtype}), {shape})"
         join = f"{name} = COMBINERS[{combiner}](held_{name}, blocked({combiner}, terms_{name}))"
-        code = Code([], [f"held_{name} = {name}", start]) + code + Code([], [join])
+        code = (
+            Code(
+                [],
+                [f"spend({records.shape[0]} * {name}.size // 50)", f"held_{name} = {name}", start],
+            )
+            + code
+            + Code([], [join])
+        )
     return code
 
 

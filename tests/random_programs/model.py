@@ -106,6 +106,12 @@ def at(array, *indices):
     return array[indices].copy()
 
 
+def gather(array, indices):
+    for index in indices[(indices < 0) | (indices >= len(array))][:1]:
+        at(array, index)
+    return array[indices]
+
+
 def put(array, value, *indices):
     at(array, *indices)
     array = array.copy()

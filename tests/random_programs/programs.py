@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from . import inputs, model
-from .expressions import expression
+from .expressions import expression, guarded_element
 from .flows import declare_shape, flow
 from .functions import any_body, declare_function, function_scope, scalar_call, with_some_fixed
+from .indices import any_arithmetic, half_clamped
 from .statements import any_shape, bind, return_statement, statements
-from .syntax import GENERIC, Draft, Records, Scope, Site, Variable
+from .syntax import GENERIC, Draft, Expr, Records, Scope, Site, Variable, spell
 
 
 class TooSlow(Exception):
@@ -98,6 +99,41 @@ def lifted_kernel(scope):
     return any_parameters(scope, [("n",), ("n",), ("m",)]), body
 
 
+def index_kernel(scope):
+    """Reads at computed positions, from a fn that runs per element and by a gather."""
+    dtype = scope.rng.choice(["f64", "f32", "i32", "u8"])
+    extents = ("n", scope.rng.choice(["m", 8]))
+    x, y = (Variable(scope.draft.name("a"), dtype, (extent,)) for extent in extents)
+    offset = Variable(scope.draft.name("a"), "i64")
+
+    def element_function(draft):
+        position = Variable(draft.name("j"), "i64")
+        inner = function_scope(draft, [position, x, y, offset], per_element=True, room=0)
+        inner.counters.append((position, "n"))
+        terms = [guarded_element(inner, dtype, (), 0) for _ in range(inner.rng.randint(1, 2))]
+        body = return_statement(inner, [spell(" + ".join(["{}"] * len(terms)), None, *terms)])
+        name = draft.global_name("f")
+        parameters = [position, x, y, offset]
+        declare_function(draft, f"fn {name}", name, parameters, [Variable("", dtype)], body)
+        return name
+
+    def body(scope):
+        positions = Expr("arange(n)", "np.arange(n)")
+        result, array = Variable("", dtype, ("n",)), scope.rng.choice([x, y])
+        if scope.chance(0.4):
+            name = element_function(scope.draft)
+            twin = f"lift({name}, {dtype}, (n,), {{}}, [{{}}], [{{}}], [{{}}])"
+            value = spell(name + "({}, {}, {}, {})", twin, positions, x.expr, y.expr, offset.expr)
+        elif scope.chance(0.7):
+            indices = half_clamped(scope, positions, array.shape[0])
+            value = spell("{}[{}]", "gather({}, {})", array.expr, indices)
+        else:
+            result, value = replace(result, dtype="i64"), any_arithmetic(scope, positions)
+        return [result], return_statement(scope, [value])
+
+    return [x, y, offset], body
+
+
 def broadcast_kernel(scope):
     """It does not reduce, so its arguments may differ in shape."""
 
@@ -141,6 +177,7 @@ KERNELS = {
     batch_kernel: 1,
     broadcast_kernel: 1,
     lifted_kernel: 3,
+    index_kernel: 3,
     flow_kernel: 8,
 }
 

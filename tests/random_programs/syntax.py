@@ -13,6 +13,11 @@ from .model import DTYPES
 GENERIC = "T"
 # Floats come up most, as they do in real kernels.
 TYPES = [*DTYPES, "f64", "f64", "f64", "f32", "f32", "i64", "i32"]
+AWKWARD_NAMES = (
+    *("i", "i_2", "j", "t_2", "t_3", "at", "frame", "result", "result_2", "temporary", "sum_terms"),
+    *("size", "active", "first_row", "rows", "block", "stride", "add", "multiply", "load", "top"),
+    *("left", "width", "stage", "column", "int", "new", "rt", "temporary_memory", "is_interior"),
+)
 
 
 def kind_of(dtype):
@@ -132,6 +137,13 @@ def columns_of(values):
     return [c for v in values for c in (v.columns if isinstance(v, Records) else [v])]
 
 
+def with_awkward_names(source, seed):
+    """In every fifth program, variables have the names that generated code likes for itself."""
+    names = random.Random(seed).sample(AWKWARD_NAMES, len(AWKWARD_NAMES)) * (seed % 5 == 0)
+    new = dict(zip(dict.fromkeys(re.findall(r"\b[avj]\d+\b", source)), names, strict=False))
+    return re.sub(r"\w+", lambda word: new.get(word[0], word[0]), source)
+
+
 @dataclass
 class Site:
     """One use of a production, and what it made: an expression of `form`, or else statements."""
@@ -202,7 +214,7 @@ class Draft:
             name = re.search(r"\w+\d+_\w+", declaration.partition("{")[0])
             if not kept or not name or name[0] in kept:
                 kept = declaration + kept
-        return kept, twin if self.exact else None
+        return with_awkward_names(kept, self.seed), twin if self.exact else None
 
 
 @dataclass

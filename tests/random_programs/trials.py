@@ -105,7 +105,7 @@ class Trials:
             return "the call crashed or hung"
         if isinstance(verdict, str):
             return verdict
-        self.counts += verdict + Counter(programs=1)
+        self.counts += verdict + Counter(programs=verdict["inputs"] > 0)
         return None
 
     def __enter__(self):

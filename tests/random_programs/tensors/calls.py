@@ -75,7 +75,9 @@ class TensorProgram(Program):
         ]
         for groups, share in inputs.afforded(rng, modest, large, effort):
             sizes = self.any_sizes(rng, groups, share * effort**2)
-            yield str(sizes), list(self.any_columns(rng, sizes)), "f64"
+            # Constant extents alone may be too much work.
+            if self.fits(sizes, 4 * effort**2):
+                yield str(sizes), list(self.any_columns(rng, sizes)), "f64"
 
     def any_columns(self, rng, sizes):
         is_wild = rng.random() < 0.2
