@@ -238,7 +238,7 @@ def test_many_updates_of_many_bins_fit_a_small_stack(tmp_path):
             init(pts) | kernel k |> reduce {{ bins[f64[1000]] {updates} }}
             | reduce r |> return r.bins
         }}"""
-    spread = build(source, tmp_path, "unoptimized").spread
+    spread = build(source, tmp_path).spread
     pts = {"x": np.ones(100_000)}
     threading.stack_size(512 << 10)
     with ThreadPoolExecutor(1) as pool:

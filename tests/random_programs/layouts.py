@@ -144,6 +144,31 @@ def lay_out(program, columns, layout):
     return grouped(program, views, as_structs) if layout == "structs" else grouped(program, views)
 
 
+def alias_records(program, arguments):
+    """Makes the read-only arguments that fit into `mut` records views of those."""
+    declared = columns_of(program.parameters)
+    owners = zip(program.parameters, arguments.values, strict=True)
+    for owner, records in [(p, v) for p, v in owners if isinstance(p, Records) and p.mutable]:
+        fields = [arguments.views[declared.index(column)] for column in owner.columns]
+        for position, parameter in enumerate(program.parameters):
+            places = [declared.index(column) for column in columns_of([parameter])]
+            given = arguments.views[places[0]]
+            if parameter.mutable or not given.ndim or len(given) > len(fields[0]):
+                continue
+            part = slice(len(fields[0]) - len(given), None)
+            alike = [
+                f[part] for f in fields if (f[part].shape, f.dtype) == (given.shape, given.dtype)
+            ]
+            if parameter.dtype == owner.dtype and isinstance(records, np.ndarray):
+                arguments.values[position], views = records[part], [f[part] for f in fields]
+            elif alike and not isinstance(parameter, Records):
+                arguments.values[position], views = alike[0], alike[:1]
+            else:
+                continue
+            arguments.views[places[0] : places[-1] + 1] = views
+            arguments.overwritten |= set(places)
+
+
 def disguise(rng, program, columns, results):
     """Arguments of which each is any view, and may overlap an output. That changes some values.
 
@@ -189,4 +214,6 @@ def disguise(rng, program, columns, results):
         overwritten.add(read)
     arguments = grouped(program, views, store_records)
     arguments.overwritten, arguments.out = frozenset(overwritten), tuple(views[len(declared) :])
+    if rng.random() < 0.5:
+        alias_records(program, arguments)
     return arguments
