@@ -20,6 +20,7 @@ build: $(BUILD)/venv/linked
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 test: build
+	@scripts/setup neovim
 	@scripts/setup-aarch64 $(BUILD)/aarch64
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 

@@ -1,6 +1,6 @@
 // The benchmarks' kernels that are not among the examples.
 
-kernel empty() {}
+kernel empty() { }
 
 fastmath kernel blend_fastmath(a: f64[...], b: f64[...]) -> f64[...] {
     return sin(a) * 2.0 + cos(b)

@@ -16,12 +16,6 @@ namespace kiln::driver {
 
 namespace {
 
-/// Arrays of structs are what most callers pass, so reports describe the code for those.
-ir::Target usual_target(const ir::Function& function, const ir::Isa& isa) {
-    return {isa, can_walk_structs(function.signature) ? ir::Layout::Structs : ir::Layout::Columns,
-            false};
-}
-
 codegen::CompiledInstance compile_instance(const ir::Function& function, const CodeOptions& options,
                                            bool is_distributed = false) {
     std::vector<ir::Target> targets;

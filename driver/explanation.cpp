@@ -137,8 +137,9 @@ private:
 
     void add_loop(const Node& node, bool is_repeated) {
         Explanation::Loop& loop = result_.loops.emplace_back();
-        loop.ops = ops_of(*origins_of(node));
-        for (const Origin& origin : *origins_of(node))
+        loop.origins = *origins_of(node);
+        loop.ops = ops_of(loop.origins);
+        for (const Origin& origin : loop.origins)
             loop.lines.push_back(sources_.line_of(origin.location));
         if (loop.ops.empty()) {
             loop.ops = {"fill"};
@@ -284,6 +285,10 @@ private:
 };
 
 } // namespace
+
+Target usual_target(const Function& function, const Isa& isa) {
+    return {isa, can_walk_structs(function.signature) ? Layout::Structs : Layout::Columns, false};
+}
 
 Explanation explain(const Function& function, const Diagnostics& sources, const Isa& isa) {
     Explanation result;

@@ -9,6 +9,7 @@ struct Explanation {
     struct Loop {
         std::vector<std::string> ops;
         std::vector<int> lines;
+        ir::Origins origins;
         std::string count; // of elements; empty for a loop in index order
         std::string order;
         std::string sharing; // among the threads of a GPU; empty for a CPU
@@ -51,6 +52,9 @@ struct KernelExplanation {
     std::optional<PlanExplanation> plan;
 };
 
+/// Arrays of structs are what most callers pass, so reports describe the code for those.
+ir::Target usual_target(const ir::Function& function, const ir::Isa& isa);
+
 /// `function` has been through every pass of the fast path.
 Explanation explain(const ir::Function& function, const ir::Diagnostics& sources,
                     const ir::Isa& isa);
@@ -63,6 +67,8 @@ std::vector<std::string> explain_communication(const ir::Function& function,
 std::vector<PlanExplanation::Kept> explain_state(const std::vector<ir::Port>& state,
                                                  const std::vector<int>& panels);
 
+/// Two lines, of which the second is indented by a little more than `indent`.
+std::string loop_text(const Explanation::Loop& loop, const std::string& indent);
 std::string to_text(const std::vector<KernelExplanation>& kernels, std::string_view isa);
 std::string to_json(const std::vector<KernelExplanation>& kernels, std::string_view isa);
 

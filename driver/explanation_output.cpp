@@ -17,28 +17,6 @@ std::string lines_text(const std::vector<int>& lines) {
     return text;
 }
 
-std::string loop_text(const Explanation::Loop& loop, const std::string& indent) {
-    std::vector<std::string> facts;
-    if (!loop.sharing.empty())
-        facts.push_back(loop.sharing);
-    else if (loop.lanes == 0)
-        facts.emplace_back("scalar");
-    else
-        facts.push_back("vectorised, " + to_string(loop.lanes) + " lanes" +
-                        (loop.vectors > 1 ? " x " + to_string(loop.vectors) + " vectors" : ""));
-    if (loop.sharing.empty())
-        facts.emplace_back(loop.threaded ? "threaded when large" : "one thread");
-    if (loop.order != "any")
-        facts.push_back(loop.order + " order");
-    if (loop.holds_steps)
-        facts.emplace_back("inner loops run in registers");
-    if (loop.is_repeated)
-        facts.emplace_back("repeated by an outer loop");
-    return llvm::join(loop.ops, " + ") + (loop.ops.size() > 1 ? ", fused (" : " (") +
-           lines_text(loop.lines) + ")" + (loop.count.empty() ? "" : " over [" + loop.count + "]") +
-           "\n  " + indent + llvm::join(facts, "; ") + "\n";
-}
-
 template <class T>
 void write_list(llvm::json::OStream& json, llvm::StringRef key, const std::vector<T>& list) {
     json.attribute(key, llvm::json::Array(list));
@@ -144,6 +122,28 @@ std::string paths_text(std::string_view isa) {
 }
 
 } // namespace
+
+std::string loop_text(const Explanation::Loop& loop, const std::string& indent) {
+    std::vector<std::string> facts;
+    if (!loop.sharing.empty())
+        facts.push_back(loop.sharing);
+    else if (loop.lanes == 0)
+        facts.emplace_back("scalar");
+    else
+        facts.push_back("vectorised, " + to_string(loop.lanes) + " lanes" +
+                        (loop.vectors > 1 ? " x " + to_string(loop.vectors) + " vectors" : ""));
+    if (loop.sharing.empty())
+        facts.emplace_back(loop.threaded ? "threaded when large" : "one thread");
+    if (loop.order != "any")
+        facts.push_back(loop.order + " order");
+    if (loop.holds_steps)
+        facts.emplace_back("inner loops run in registers");
+    if (loop.is_repeated)
+        facts.emplace_back("repeated by an outer loop");
+    return llvm::join(loop.ops, " + ") + (loop.ops.size() > 1 ? ", fused (" : " (") +
+           lines_text(loop.lines) + ")" + (loop.count.empty() ? "" : " over [" + loop.count + "]") +
+           "\n  " + indent + llvm::join(facts, "; ") + "\n";
+}
 
 std::vector<PlanExplanation::Kept> explain_state(const std::vector<ir::Port>& state,
                                                  const std::vector<int>& panels) {

@@ -127,6 +127,14 @@ void Outputs::add(const std::string& path, llvm::ArrayRef<llvm::StringRef> piece
     write(stream, pieces, path);
 }
 
+void Outputs::replace(const std::string& path, llvm::StringRef text) {
+    check_written(path, fs::access(path, fs::AccessMode::Write));
+    const llvm::ErrorOr<fs::perms> permissions = fs::getPermissions(path);
+    check_written(path, permissions.getError());
+    add(path, {text});
+    check_written(path, fs::setPermissions(staged_.back().temporary, *permissions));
+}
+
 void Outputs::commit() {
     for (const auto& [path, content] : streamed_) {
         std::error_code error;

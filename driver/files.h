@@ -31,6 +31,8 @@ public:
 
     void add(const std::string& path, llvm::ArrayRef<llvm::StringRef> pieces,
              bool executable = false);
+    /// For a file that exists, and keeps its permissions.
+    void replace(const std::string& path, llvm::StringRef text);
     void commit();
 
 private:

@@ -12,8 +12,10 @@ fn blur(v: f64[n]) -> f64[n] {
 }
 
 // Stops after `limit` steps, or once the gradient is within `tolerance` of its first length.
-kernel recover(mixing: fixed f64[m, n], gains: fixed f64[m], samples: f64[m], damping: f64,
-               tolerance: f64, limit: i64) -> (signal: f64[n], steps: i64) {
+kernel recover(
+    mixing: fixed f64[m, n], gains: fixed f64[m], samples: f64[m], damping: f64,
+    tolerance: f64, limit: i64,
+) -> (signal: f64[n], steps: i64) {
     const B = matfree(n, n, blur, fn(v) { return flip(blur(flip(v))) })
     const A = vstack(fuse(diag(gains) @ dense(mixing)) @ B, damping * identity(n))
 

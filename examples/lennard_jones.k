@@ -3,7 +3,7 @@
 shape(Atom) { pos: f64[3], vel: f64[3], force: f64[3], energy: f64 }
 
 const cutoff = 2.5
-const shift = 4.0 * (cutoff ** -12 - cutoff ** -6)   // makes the potential zero at the cutoff
+const shift = 4.0 * (cutoff ** -12 - cutoff ** -6)    // makes the potential zero at the cutoff
 
 // Sets each atom's force and its share of the potential energy.
 kernel forces(atoms: mut Atom[n], box: f64) {
@@ -12,7 +12,7 @@ kernel forces(atoms: mut Atom[n], box: f64) {
     | kernel a |> self { a.force = 0.0  a.energy = 0.0 }
     |> pairwise {
         const apart = a.pos - a.other.pos
-        const d = apart - box * round(apart * per_box)   // to the nearest image
+        const d = apart - box * round(apart * per_box)    // to the nearest image
         const r2 = d[0] * d[0] + d[1] * d[1] + d[2] * d[2]
         if (r2 < cutoff * cutoff) {
             const inv2 = 1.0 / r2
@@ -27,11 +27,13 @@ kernel forces(atoms: mut Atom[n], box: f64) {
 
 // Takes velocity Verlet steps, and returns the energies per atom after the last.
 // A `coupling` of 0 turns the thermostat off.
-kernel simulate(atoms: mut Atom[n], box: f64, dt: f64, temperature: f64, coupling: f64, steps: i64)
-    -> (kinetic: f64, potential: f64) {
+kernel simulate(
+    atoms: mut Atom[n], box: f64, dt: f64, temperature: f64, coupling: f64, steps: i64,
+) -> (kinetic: f64, potential: f64) {
     var kinetic = 0.0
     for t in 0..steps {
-        const scale = if (t == 0) 1.0 else sqrt(1.0 + coupling * (1.5 * temperature / kinetic - 1.0))
+        const scale = if (t == 0) 1.0
+            else sqrt(1.0 + coupling * (1.5 * temperature / kinetic - 1.0))
         init(atoms) | kernel a |> self {
             a.vel = a.vel * scale + 0.5 * dt * a.force
             const moved = a.pos + dt * a.vel

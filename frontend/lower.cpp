@@ -30,14 +30,15 @@ void add_kernel(ir::Module& module, ir::KernelInterface kernel,
 }
 
 std::vector<ir::Function> lower_instances(const SourceFile& file, const ast::Function& function,
-                                          ir::Diagnostics& diagnostics, ShapeCache& shapes) {
+                                          ir::Diagnostics& diagnostics, ShapeCache& shapes,
+                                          Survey* survey) {
     Context listing(diagnostics, shapes);
     std::vector<TypeArguments> choices;
     listing.builder.open();
     listing.recovering([&] { choices = instances_of(listing, function); });
     std::vector<ir::Function> instances;
     for (const TypeArguments& type_arguments : choices) {
-        Context cx(diagnostics, shapes);
+        Context cx(diagnostics, shapes, survey);
         if (auto instance = lower_kernel(cx, file, function, type_arguments))
             instances.push_back(std::move(*instance));
     }
@@ -54,7 +55,7 @@ bool is_program(const ast::File& file) {
 } // namespace
 
 // Everything is checked on its own, used or not. Only the first file's kernels are exported.
-ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics) {
+ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics, Survey* survey) {
     ir::Module module;
     module.interface.name = sources.name;
     ShapeCache shapes;
@@ -62,13 +63,13 @@ ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics) {
         for (const SourceFile& file : sources.files) {
             const bool is_first = &file == &sources.files.front();
             for (const ast::Function& function : file.syntax.functions) {
-                auto instances = lower_instances(file, function, diagnostics, shapes);
+                auto instances = lower_instances(file, function, diagnostics, shapes, survey);
                 if (is_first && function.is_kernel)
                     add_kernel(module,
                                {function.name.text, function.header, function.doc, {}, false},
                                std::move(instances));
             }
-            Context cx(diagnostics, shapes);
+            Context cx(diagnostics, shapes, survey);
             std::vector<ir::Function> program;
             program.push_back(lower_program(cx, file));
             if (is_first && is_program(file.syntax))
@@ -77,6 +78,8 @@ ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics) {
     } catch (const LimitError&) {
         return {};
     }
+    if (survey != nullptr)
+        survey->shapes = shapes;
     return module;
 }
 

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "frontend/sources.h"
+#include "frontend/survey.h"
 #include "ir/function.h"
 
 namespace kiln::frontend {
 
 /// The module is meaningful only if no error was reported.
-ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics);
+ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics, Survey* survey = nullptr);
 
 } // namespace kiln::frontend

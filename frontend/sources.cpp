@@ -48,11 +48,13 @@ std::string under(llvm::StringRef folder, const std::string& name) {
 
 class Loader {
 public:
-    Loader(Sources& sources, const HeaderOptions& options, ir::Diagnostics& diagnostics)
-        : sources_(sources), options_(options), diagnostics_(diagnostics) {}
+    Loader(Sources& sources, const HeaderOptions& options, ir::Diagnostics& diagnostics,
+           const UnsavedText& unsaved)
+        : sources_(sources), options_(options), diagnostics_(diagnostics), unsaved_(unsaved) {}
 
     SourceFile& load(const Place& place) {
         SourceFile& file = sources_.files.emplace_back();
+        file.path = place.path;
         fs::UniqueID id;
         if (!fs::getUniqueID(place.path, id))
             loaded_[id] = &file;
@@ -73,9 +75,10 @@ private:
     }
 
     void load_source(SourceFile& file, const Place& place) {
-        const std::optional<llvm::StringRef> text = read_source(place.path, diagnostics_);
+        const std::optional<llvm::StringRef> text = read_source(place.path, diagnostics_, unsaved_);
         if (!text)
             return;
+        file.text = *text;
         file.syntax = parse(*text, diagnostics_);
         for (const ast::Name& import : file.syntax.imports)
             follow_import(file, place, import);
@@ -132,7 +135,9 @@ private:
             return diagnostics_.error(import.location, "too-deep",
                                       "imports are nested more than " +
                                           std::to_string(max_import_depth) + " deep");
-        for (const auto& [name, global] : (known != nullptr ? *known : load(*place)).globals)
+        const SourceFile& imported = known != nullptr ? *known : load(*place);
+        file.imported[import.text] = &imported;
+        for (const auto& [name, global] : imported.globals)
             declare(file, {name, import.location}, global);
     }
 
@@ -170,18 +175,22 @@ private:
     Sources& sources_;
     const HeaderOptions& options_;
     ir::Diagnostics& diagnostics_;
+    const UnsavedText& unsaved_;
     std::map<fs::UniqueID, const SourceFile*> loaded_;
     std::vector<const SourceFile*> importing_;
 };
 
 } // namespace
 
-std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnostics& diagnostics) {
+std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnostics& diagnostics,
+                                           const UnsavedText& unsaved) {
     const auto refuse = [&](std::string name, std::string message, std::string hint = "") {
         diagnostics.error({std::move(name), path, 0, 0, std::move(message), std::move(hint), ""});
         return std::nullopt;
     };
-    auto buffer = llvm::MemoryBuffer::getFile(path);
+    const std::string* held = unsaved ? unsaved(path) : nullptr;
+    auto buffer = held != nullptr ? llvm::MemoryBuffer::getMemBuffer(*held, path)
+                                  : llvm::MemoryBuffer::getFile(path);
     if (!buffer)
         return refuse("unreadable", "cannot read the file: " + buffer.getError().message());
     if ((*buffer)->getBufferSize() > max_source_bytes)
@@ -193,10 +202,11 @@ std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnost
 }
 
 Sources load_sources(const std::string& path, const HeaderOptions& options,
-                     ir::Diagnostics& diagnostics) {
+                     ir::Diagnostics& diagnostics, const UnsavedText& unsaved) {
     Sources sources;
     sources.name = llvm::sys::path::stem(path).str();
-    Loader(sources, options, diagnostics).load({path, llvm::sys::path::filename(path).str()});
+    Loader(sources, options, diagnostics, unsaved)
+        .load({path, llvm::sys::path::filename(path).str()});
     return sources;
 }
 

@@ -5,6 +5,7 @@
 #include "frontend/syntax/ast.h"
 
 #include <deque>
+#include <functional>
 #include <map>
 
 namespace kiln::frontend {
@@ -26,6 +27,9 @@ struct Global {
 };
 
 struct SourceFile {
+    std::string path;
+    llvm::StringRef text;                              // empty for a header
+    std::map<std::string, const SourceFile*> imported; // by the name that `import` gives
     ast::File syntax;
     Header header;                         // instead of syntax, for an imported header
     std::map<std::string, Global> globals; // its own, and those of what it imports
@@ -38,10 +42,14 @@ struct Sources {
     std::vector<std::string> dependencies;
 };
 
+/// Gives the text that an editor holds for a path, if it does. That must outlive the diagnostics.
+using UnsavedText = std::function<const std::string*(const std::string& path)>;
+
 /// The text, which `diagnostics` keeps alive; nothing once an error about the file is reported.
-std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnostics& diagnostics);
+std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnostics& diagnostics,
+                                           const UnsavedText& unsaved = {});
 
 Sources load_sources(const std::string& path, const HeaderOptions& options,
-                     ir::Diagnostics& diagnostics);
+                     ir::Diagnostics& diagnostics, const UnsavedText& unsaved = {});
 
 } // namespace kiln::frontend

@@ -39,6 +39,13 @@ Examples:
   kiln run particles.k --kernel drift 'pts=[{"x":0,"mass":1}]' dx=0.5 steps=10
   kiln run gemm.uir slot0=a.npy slot1=b.npy)";
 
+constexpr const char* bench_details =
+    R"(Arguments are given as for `kiln run`, and each call gets them as they were given.
+The rate counts the bytes of the arrays that go in and out, and a `mut` one twice.
+
+Example:
+  KILN_THREADS=1 kiln bench arrays.k --kernel normalize x=big.npy)";
+
 constexpr const char* build_details =
     R"(Examples:
   kiln build particles.k --emit=obj -o particles.o --header particles.h -MD
@@ -87,12 +94,16 @@ void add_isa(CLI::App& parser, std::string& isa) {
         ->type_name("NAME");
 }
 
+void add_call_options(CLI::App& parser, CallOptions& call) {
+    add_file(parser, call.file);
+    parser.add_option("--kernel", call.kernel, "Call this kernel")->type_name("NAME");
+    parser.add_option("ARG=VALUE", call.arguments, "The kernel's arguments")->type_name("");
+}
+
 void add_run(CLI::App& app) {
     const auto [parser, run] =
         add_command<RunCommand>(app, "run", "Run a file's statements, or one of its kernels");
-    add_file(parser, run.file);
-    parser.add_option("--kernel", run.kernel, "Call this kernel")->type_name("NAME");
-    parser.add_option("ARG=VALUE", run.arguments, "The kernel's arguments")->type_name("");
+    add_call_options(parser, run);
     parser.add_option("-o,--output", run.output_folder, "Write results to DIR/NAME.npy")
         ->type_name("DIR");
     add_import_options(parser, run.source);
@@ -171,6 +182,34 @@ void add_test(CLI::App& app) {
     parser.footer(test_details);
 }
 
+void add_bench(CLI::App& app) {
+    const auto [parser, bench] =
+        add_command<BenchCommand>(app, "bench", "Time a kernel on the fast and the reference path");
+    add_call_options(parser, bench);
+    parser.add_option("--time", bench.seconds, "How long to call each path; by default 0.5")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0.0, 86400.0).description(""));
+    parser.add_flag("--json", bench.json, "Print JSON");
+    add_import_options(parser, bench.source);
+    parser.footer(bench_details);
+}
+
+void add_fmt(CLI::App& app) {
+    const auto [parser, fmt] =
+        add_command<FmtCommand>(app, "fmt", "Rewrite files in the one style");
+    parser.add_option("FILE", fmt.files, "The .k files; - is standard input and output")
+        ->required()
+        ->type_name("");
+    parser.add_flag("--check", fmt.check, "Change nothing, and fail if a file is not formatted");
+}
+
+void add_lsp(CLI::App& app) {
+    const auto [parser, lsp] =
+        add_command<LspCommand>(app, "lsp", "Serve an editor, by the Language Server Protocol");
+    add_import_options(parser, lsp.source);
+    parser.add_flag("--stdio")->description("Use standard input and output, as it always does");
+}
+
 void add_config(CLI::App& app) {
     const auto [parser, config] =
         add_command<ConfigCommand>(app, "config", "Print what a build system needs to use Kiln");
@@ -221,8 +260,8 @@ void execute_command_line(int argc, const char* const* argv) {
                  "kiln");
     app.set_version_flag("--version", "kiln " KILN_VERSION);
     app.require_subcommand(0, 1);
-    for (const auto add :
-         {add_run, add_build, add_check, add_explain, add_dump, add_test, add_config})
+    for (const auto add : {add_run, add_build, add_check, add_explain, add_dump, add_test,
+                           add_bench, add_fmt, add_lsp, add_config})
         add(app);
     app.footer(overview);
 

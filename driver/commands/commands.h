@@ -6,12 +6,20 @@
 
 namespace kiln::driver {
 
-struct RunCommand {
+struct CallOptions {
     std::string file;
     SourceOptions source;
     std::optional<std::string> kernel;
     std::vector<std::string> arguments; // NAME=VALUE
+};
+
+struct RunCommand : CallOptions {
     std::string output_folder;
+};
+
+struct BenchCommand : CallOptions {
+    double seconds = 0.5; // for each path
+    bool json = false;
 };
 
 enum class Emit : std::uint8_t { Cpp, Llvm, Asm, Obj, Static, Shared, Exe, Header, Manifest, Cuda };
@@ -56,6 +64,15 @@ struct TestCommand {
     bool update = false;
 };
 
+struct FmtCommand {
+    std::vector<std::string> files;
+    bool check = false;
+};
+
+struct LspCommand {
+    SourceOptions source;
+};
+
 struct ConfigCommand {
     bool cflags = false;
     bool libs = false;
@@ -71,6 +88,9 @@ void execute(const CheckCommand& command);
 void execute(const ExplainCommand& command);
 void execute(const DumpCommand& command);
 void execute(const TestCommand& command);
+void execute(const BenchCommand& command);
+void execute(const FmtCommand& command);
+void execute(const LspCommand& command);
 void execute(const ConfigCommand& command);
 
 } // namespace kiln::driver

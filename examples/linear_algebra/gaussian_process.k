@@ -10,8 +10,9 @@ fn with_noise(x: f64[n, d], scale: f64, noise: f64) -> f64[n, n] {
     return covariance(x, x, scale) + where(arange(n)[:, None] == arange(n), noise * noise, 0.0)
 }
 
-kernel predict(x: fixed f64[n, d], y: fixed f64[n], scale: fixed f64, noise: fixed f64, at: f64[m, d])
-    -> (mean: f64[m], variance: f64[m]) {
+kernel predict(
+    x: fixed f64[n, d], y: fixed f64[n], scale: fixed f64, noise: fixed f64, at: f64[m, d],
+) -> (mean: f64[m], variance: f64[m]) {
     const f = cholesky(with_noise(x, scale, noise))
     const weights = solve(f, y)
     const between = covariance(x, at, scale)

@@ -2,6 +2,8 @@
 
 import "../kernels/tensors.k"
 
-kernel attention(q: f32[heads, n, d], k: f32[heads, m, d], v: f32[heads, m, e]) -> f32[heads, n, e] {
+kernel attention(
+    q: f32[heads, n, d], k: f32[heads, m, d], v: f32[heads, m, e],
+) -> f32[heads, n, e] {
     return softmax(q @ k.mT / sqrt(f32(d))) @ v
 }

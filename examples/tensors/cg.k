@@ -11,8 +11,9 @@ fn row(i: i64, starts: i32[n + 1], columns: i32[nnz], values: f64[nnz], x: f64[n
 }
 
 // Stops after `limit` steps, or once the residual is within `tolerance` of b's length.
-kernel cg(starts: i32[n + 1], columns: i32[nnz], values: f64[nnz], b: f64[n], tolerance: f64, limit: i64)
-    -> (solution: f64[n], steps: i64) {
+kernel cg(
+    starts: i32[n + 1], columns: i32[nnz], values: f64[nnz], b: f64[n], tolerance: f64, limit: i64,
+) -> (solution: f64[n], steps: i64) {
     var x = zeros(f64, [n])
     var r = b
     var p = b

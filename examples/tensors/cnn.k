@@ -4,8 +4,9 @@ const stride = 2
 
 // One matrix product per image: each filter, as a row, times each patch, as a column.
 // The matrix of patches is only a way to index x, and is never stored.
-kernel conv2d(x: f32[b, c, h, w], filters: f32[f, c, kh, kw])
-    -> f32[b, f, div(h - kh, stride) + 1, div(w - kw, stride) + 1] {
+kernel conv2d(
+    x: f32[b, c, h, w], filters: f32[f, c, kh, kw],
+) -> f32[b, f, div(h - kh, stride) + 1, div(w - kw, stride) + 1] {
     const oh = div(h - kh, stride) + 1
     const ow = div(w - kw, stride) + 1
     const patches = windows(x, [kh, kw])[:, :, ::stride, ::stride]    // [b, c, oh, ow, kh, kw]

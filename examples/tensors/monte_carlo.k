@@ -4,7 +4,9 @@
 import std/random
 
 // Pays on the last price.
-kernel european(spot: f64, strike: f64, rate: f64, sigma: f64, years: f64, paths: i64, seed: u32) -> f64 {
+kernel european(
+    spot: f64, strike: f64, rate: f64, sigma: f64, years: f64, paths: i64, seed: u32,
+) -> f64 {
     const drift = (rate - 0.5 * sigma * sigma) * years
     const last = spot * exp(drift + sigma * sqrt(years) * normal(seed, arange(paths)))
     return exp(-rate * years) * mean(max(last - strike, 0.0))
@@ -22,7 +24,9 @@ fn mean_growth(path: i64, dates: i64, drift: f64, shock: f64, seed: u32) -> f64 
 }
 
 // Pays on the mean price over evenly spaced dates.
-kernel asian(spot: f64, strike: f64, rate: f64, sigma: f64, years: f64, paths: i64, dates: i64, seed: u32) -> f64 {
+kernel asian(
+    spot: f64, strike: f64, rate: f64, sigma: f64, years: f64, paths: i64, dates: i64, seed: u32,
+) -> f64 {
     const dt = years / f64(dates)
     const drift = (rate - 0.5 * sigma * sigma) * dt
     const average = spot * mean_growth(arange(paths), dates, drift, sigma * sqrt(dt), seed)

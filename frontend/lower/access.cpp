@@ -3,11 +3,11 @@
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/factorizations.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/movement.h"
 #include "frontend/lower/operators/algebra.h"
 #include "frontend/lower/shapes.h"
-
-#include <llvm/ADT/StringExtras.h>
+#include "frontend/lower/surveying.h"
 
 #include <algorithm>
 
@@ -20,14 +20,17 @@ std::size_t size_of(const ir::Shape& shape) {
     return static_size(shape).value_or(0);
 }
 
-[[noreturn]] void fail_no_member(Context& cx, const std::string& owner, const std::string& name,
-                                 const std::vector<std::string>& names) {
-    static const std::map<std::string_view, std::string> habits = {
-        {"other", "only `pairwise` and `reduce(pairs)` have another element"},
-        {"shape", "use the names that the signature gives its extents, or `.len` for the first"}};
-    const std::string hint = habits.contains(name) ? habits.at(name) : suggest(name, names);
+[[noreturn]] void fail_no_member(Context& cx, const Operand& operand, const std::string& name) {
+    const auto* group = operand.as<Group>();
+    const std::string owner = group == nullptr   ? cx.describe(operand)
+                              : group->is_factor ? "this factor"
+                                                 : "this result";
     cx.fail("unknown-field", owner + " has no field " + quote(name),
-            !hint.empty() || names.empty() ? hint : "it has " + llvm::join(names, ", "));
+            member_hint(cx, operand, name));
+}
+
+bool has_length(const Context& cx, const ir::Shape& shape) {
+    return !shape.empty() && !cx.extents.involves_batch(shape[0]);
 }
 
 /// A member, and which of `Records::fields` hold it.
@@ -115,36 +118,46 @@ Records record_element(Context& cx, Records records, std::span<const Value> indi
 
 } // namespace
 
-Operand member_of(Context& cx, const Operand& operand, const std::string& name) {
+std::vector<std::string> member_names(const Context& cx, const Operand& operand) {
+    if (const auto* group = operand.as<Group>())
+        return group->names;
+    if (operand.as<LinearOperator>() != nullptr)
+        return {"H", "T"};
     std::vector<std::string> names;
-    if (const auto* group = operand.as<Group>()) {
-        const auto found = std::ranges::find(group->names, name);
-        if (found != group->names.end())
-            return group->members[found - group->names.begin()];
-        fail_no_member(cx, group->is_factor ? "this factor" : "this result", name, group->names);
-    }
-    if (const auto* lazy = operand.as<LinearOperator>()) {
-        if (const std::optional<Operand> member = linear::lower_member(cx, *lazy, name))
-            return *member;
-        names = {"H", "T"};
-    }
-    if (const auto* records = operand.as<Records>()) {
-        if (const MemberFields found = find_member(*records, name); found.member != nullptr)
-            return record_member(cx, *records, found);
+    if (const auto* records = operand.as<Records>())
         for (const ir::Member& member : records->record->members)
             names.push_back(member.name);
+    const ir::Shape shape = shape_of(operand);
+    if (has_length(cx, shape))
+        names.emplace_back("len");
+    if (operand.is_numeric() && shape.size() >= 2)
+        names.insert(names.end(), {"T", "mT"});
+    return names;
+}
+
+Operand member_of(Context& cx, const Operand& operand, const std::string& name) {
+    note_member(cx, operand, name);
+    if (const auto* group = operand.as<Group>()) {
+        const auto found = std::ranges::find(group->names, name);
+        if (found == group->names.end())
+            fail_no_member(cx, operand, name);
+        return group->members[found - group->names.begin()];
     }
+    if (const auto* lazy = operand.as<LinearOperator>())
+        if (const std::optional<Operand> member = linear::lower_member(cx, *lazy, name))
+            return *member;
+    if (const auto* records = operand.as<Records>())
+        if (const MemberFields found = find_member(*records, name); found.member != nullptr)
+            return record_member(cx, *records, found);
     const ir::Shape shape = shape_of(operand);
     if (operand.is_numeric() && (name == "T" || name == "mT"))
         return name == "T" && shape.size() != 2
                    ? transpose(cx, operand)
                    : as_transpose_of(operand, name == "T" ? transpose(cx, operand)
                                                           : transpose_matrices(cx, operand));
-    if (name == "len" && !shape.empty() && !cx.extents.involves_batch(shape[0]))
+    if (name == "len" && has_length(cx, shape))
         return Scalar{cx.builder.extent(shape[0]), true, Bounds{shape[0], shape[0]}};
-    if (!shape.empty() && !cx.extents.involves_batch(shape[0]))
-        names.emplace_back("len");
-    fail_no_member(cx, cx.describe(operand), name, names);
+    fail_no_member(cx, operand, name);
 }
 
 Values field_values(Context& cx, const Operand& operand, const ir::Shape& outer) {

@@ -5,6 +5,7 @@
 
 namespace kiln::frontend {
 
+std::vector<std::string> member_names(const Context& cx, const Operand& operand);
 Operand member_of(Context& cx, const Operand& operand, const std::string& name);
 /// `value` has the type of that member.
 Operand with_member(Context& cx, const Operand& operand, const std::string& name,

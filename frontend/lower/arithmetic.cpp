@@ -87,7 +87,8 @@ Operand apply(Context& cx, Op op, const Operands& operands, std::string_view nam
         op = for_bools(op);
     if (!accepts(op, type))
         cx.fail("bad-operand", quote(name) + " does not work on " + std::string(name_of(type)),
-                "cast it, as in `i64(x)`");
+                name == "^" ? "`^` is exclusive or; write a power as `x ** 2`"
+                            : "cast it, as in `i64(x)`");
     const bool compares = info(op).operands == ir::Operands::Compared;
     Operand result =
         elementwise(cx, operands, type, compares ? ScalarType::Bool : type,

@@ -10,6 +10,7 @@
 #include "frontend/lower/operators/builtins.h"
 #include "frontend/lower/shapes.h"
 #include "frontend/lower/types.h"
+#include "frontend/vocabulary.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -179,7 +180,7 @@ void check_keywords(const BuiltinCall& call, const Builtin& builtin) {
         if (!std::ranges::contains(builtin.keywords, keyword.text))
             call.cx.fail("bad-argument", quote(call.name) + " has no " + spelled,
                          builtin.keywords.empty()
-                             ? ""
+                             ? usage_hint(call.name)
                              : "it has `" + llvm::join(builtin.keywords, "=` and `") + "=`");
         if (std::ranges::count(given, keyword.text, &ast::Name::text) > 1)
             call.cx.fail("bad-argument", spelled + " is given twice");
@@ -201,7 +202,7 @@ void check_count(const BuiltinCall& call, const Builtin& builtin) {
                      std::to_string(call.size()),
                  call.size() > most && !builtin.keywords.empty()
                      ? "name the others, as in " + quote(builtin.keywords[0] + "=0")
-                     : "");
+                     : usage_hint(call.name));
 }
 
 } // namespace

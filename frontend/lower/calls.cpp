@@ -3,6 +3,7 @@
 #include "frontend/lower/builtins.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/inlining.h"
 #include "frontend/lower/types.h"
 
@@ -15,27 +16,6 @@ Operand lower_cast(Context& cx, const ast::Expression& call, ScalarType type) {
     const Operand value = lower_expression(cx, *call.operands[0]);
     require_numeric(cx, value, "what is cast");
     return cast(cx, value, type);
-}
-
-std::string function_hint(const Context& cx, const std::string& name) {
-    static const std::map<std::string_view, std::string_view> numpy_names = {
-        {"transpose", "permute"},
-        {"dot", "@"},
-        {"matmul", "@"},
-        {"concatenate", "concat"},
-        {"broadcast_to", "expand"},
-        {"maximum", "max"},
-        {"minimum", "min"},
-        {"ones", "full"}};
-    if (numpy_names.contains(name))
-        return "did you mean " + quote(numpy_names.at(name)) + "?";
-    if (name == "uniform" || name == "normal")
-        return "`import std/random` gives it";
-    std::vector<std::string> candidates = builtin_names();
-    for (const auto& entry : cx.frame->file.globals)
-        if (find_function(cx, entry.first) != nullptr)
-            candidates.push_back(entry.first);
-    return suggest(name, candidates);
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "frontend/limits.h"
 #include "frontend/lower/operators/tree.h"
+#include "frontend/lower/surveying.h"
 
 #include <algorithm>
 #include <ranges>
@@ -92,7 +93,9 @@ Variable& Context::declare(const ast::Name& name, Variable::Kind kind, Operand v
                                    name.text, &Variable::name))
         diagnostics.error(name.location, "duplicate-name", quote(name.text) + " is declared twice");
     suggest_name(value, name.text);
-    return frame->add({name.text, kind, std::move(value)});
+    Variable& variable = frame->add({name.text, kind, std::move(value), false, name.location});
+    note_variable(*this, name.location, variable);
+    return variable;
 }
 
 const Global* Context::find_global(const std::string& name) const {

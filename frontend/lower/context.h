@@ -3,6 +3,7 @@
 
 #include "frontend/lower/extent_facts.h"
 #include "frontend/lower/frame.h"
+#include "frontend/survey.h"
 
 #include <llvm/Support/SaveAndRestore.h>
 
@@ -18,11 +19,12 @@ struct LimitError : std::exception {};
 using ShapeCache = std::map<const ast::Shape*, ir::RecordPtr>;
 
 struct Context {
-    Context(ir::Diagnostics& diagnostics, ShapeCache& shapes)
-        : diagnostics(diagnostics), shapes(shapes) {}
+    Context(ir::Diagnostics& diagnostics, ShapeCache& shapes, Survey* survey = nullptr)
+        : diagnostics(diagnostics), shapes(shapes), survey(survey) {}
 
     ir::Diagnostics& diagnostics;
     ShapeCache& shapes;
+    Survey* survey; // null unless an editor asks
     ir::Builder builder;
     ExtentFacts extents{builder};
     Frame* frame = nullptr;

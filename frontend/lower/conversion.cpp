@@ -1,6 +1,7 @@
 #include "frontend/lower/conversion.h"
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/shapes.h"
 
 #include <algorithm>
@@ -169,12 +170,11 @@ Operand convert(Context& cx, const Operand& operand, const Type& type, const std
         cx.fail("type-mismatch", mismatch);
     const std::optional<Operand> shaped = with_shape(cx, operand, type.shape);
     if (!shaped)
-        cx.fail("shape-mismatch", mismatch);
+        cx.fail("shape-mismatch", mismatch, shape_hint(cx, shape_of(operand), type.shape));
     if (element == nullptr)
         return *shaped;
     if (!converts_implicitly(operand, *element))
-        cx.fail("narrowing", mismatch,
-                "narrowing needs a cast: `" + std::string(name_of(*element)) + "(x)`");
+        cx.fail("narrowing", mismatch, narrowing_hint(element_type(operand), *element));
     return adapt(cx, *shaped, *element);
 }
 

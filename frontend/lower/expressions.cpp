@@ -6,11 +6,13 @@
 #include "frontend/lower/calls.h"
 #include "frontend/lower/control.h"
 #include "frontend/lower/conversion.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/indexing.h"
 #include "frontend/lower/literal_arithmetic.h"
 #include "frontend/lower/literals.h"
 #include "frontend/lower/names.h"
 #include "frontend/lower/shapes.h"
+#include "frontend/lower/surveying.h"
 #include "frontend/syntax/ast_printer.h"
 
 namespace kiln::frontend {
@@ -100,6 +102,19 @@ void reject_division_comment(Context& cx, const Expression& expression) {
     cx.fail("not-assignable", name + " is a constant", "declare it with `var`");
 }
 
+/// Leaves to look_up what is not a missing declaration, but a function or a misspelt name.
+void reject_undeclared_target(Context& cx, const std::string& name, bool is_whole) {
+    const std::string message = quote(name) + " is not declared";
+    if (!name_hint(cx, name).empty() || cx.find_global(name) != nullptr)
+        return;
+    if (cx.frame->in_flow_body)
+        cx.fail("undeclared-slot", message,
+                "a slot is declared in a `reduce`, with its type: `" + name + "[f64]`");
+    if (is_whole && !is_top_level_variable(cx.frame->file, name) && suggest_value(cx, name).empty())
+        cx.fail("unknown-name", message,
+                "declare it: `const " + name + " = ..`, or `var " + name + " = ..` if it changes");
+}
+
 } // namespace
 
 Operand lower_expression(Context& cx, const Expression& expression) {
@@ -114,7 +129,8 @@ Operand lower_expression(Context& cx, const Expression& expression) {
             [](const ast::Boolean& truth) -> Operand { return typed(Value::boolean(truth.value)); },
             [&](const ast::Text&) -> Operand {
                 cx.fail("misplaced-text",
-                        "text can only be printed, or be the message of `require`");
+                        "text can only be printed, or be the message of `require`",
+                        "a field is written `pts.x`, and a type or a mode has no quotes");
             },
             [&](const ast::Reference& reference) { return look_up(cx, reference.name); },
             [&](const ast::Operator& op) {
@@ -150,6 +166,7 @@ Operand lower_expression(Context& cx, const Expression& expression) {
         },
         expression.kind);
     cx.at(uncommented(expression).location);
+    note_value(cx, result);
     return result;
 }
 
@@ -173,9 +190,8 @@ Variable& assignable_root(Context& cx, const Expression& place) {
         cx.fail("not-assignable", "this is not a variable, so it cannot be changed");
     const std::string& name = root->as<ast::Reference>()->name;
     Variable* variable = cx.frame->find(name);
-    if (variable == nullptr && cx.frame->in_flow_body && !names_a_value(cx, name))
-        cx.fail("undeclared-slot", quote(name) + " is not declared",
-                "a slot is declared in a `reduce`, with its type: `" + name + "[f64]`");
+    if (!names_a_value(cx, name))
+        reject_undeclared_target(cx, name, root == &place);
     look_up(cx, name);
     cx.at(root->location);
     if (variable == nullptr)

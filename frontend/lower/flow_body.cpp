@@ -14,7 +14,8 @@ void declare_deposit(Frame& frame, const SlotUpdate& update) {
     const Array identities =
         computed_array(slot.type(), shape_of(slot.start),
                        [identity](ir::Builder&, const Values&) { return identity; });
-    frame.add({slot.variable->name, Variable::Kind::Constant, identities, true});
+    frame.add(
+        {slot.variable->name, Variable::Kind::Constant, identities, true, slot.variable->location});
     Variable& position = frame.add({"", Variable::Kind::Mutable, typed(Value::index(0))});
     frame.deposits[update.statement] = {&position,
                                         &frame.add({"", Variable::Kind::Mutable, typed(identity)})};
@@ -44,7 +45,8 @@ BodyState lower_body(Context& cx, const ast::FlowOp& op, const ast::Name& elemen
     std::span<const Value> cells = before.cells;
     for (const SlotUpdate& update : updates.whole)
         slots.push_back(&frame.add({update.slot->variable->name, Variable::Kind::Mutable,
-                                    with_values(update.slot->start, cells), true}));
+                                    with_values(update.slot->start, cells), true,
+                                    update.slot->variable->location}));
     for (const SlotUpdate& update : updates.binned)
         declare_deposit(frame, update);
 

@@ -92,7 +92,8 @@ void lower_flow(Context& cx, const ast::Flow& flow) {
     cx.at(flow.exit->name.location);
     if (flow.exit->binds_slots && slots.members.empty())
         cx.fail("no-slots", "this flow has no slots for `| reduce` to bind",
-                "`| computed c |>` binds its records");
+                "declare one in a `reduce`, as in `total[f64]`, or bind the records with `| "
+                "computed c |>`");
     const BlockScope scope(*cx.frame);
     cx.declare(flow.exit->name, Variable::Kind::Constant, flow.exit->binds_slots ? slots : records);
     lower_block(cx, flow.exit->body);

@@ -19,6 +19,7 @@ struct Variable {
     Kind kind = Kind::Constant;
     Operand value;
     bool is_slot = false;
+    ir::Location location = {}; // of its declaration
 };
 
 struct Frame {

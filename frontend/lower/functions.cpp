@@ -74,7 +74,8 @@ Operands lower_function_body(Context& cx, const std::vector<Type>& result_types)
 
     cx.at(function.end);
     if (!result_types.empty() && !always_leaves(function.body, false))
-        cx.fail("missing-return", quote(function.name.text) + " can end without returning a value");
+        cx.fail("missing-return", quote(function.name.text) + " can end without returning a value",
+                "end it with `return`; the last expression is not returned by itself");
     Operands results;
     for (const Variable* result : frame.results)
         results.push_back(result->value);

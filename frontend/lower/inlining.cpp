@@ -51,8 +51,10 @@ public:
         if (results.size() == 1)
             return results[0];
         Group group{{}, std::move(results)};
-        for (const ast::Port& result : function_.results)
+        for (const ast::Port& result : function_.results) {
             group.names.push_back(result.name.text);
+            group.locations.push_back(result.name.location);
+        }
         return group;
     }
 

@@ -3,6 +3,8 @@
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/calls.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/hints.h"
+#include "frontend/lower/surveying.h"
 #include "frontend/lower/types.h"
 
 #include <algorithm>
@@ -39,14 +41,6 @@ Operand evaluate_constant(Context& cx, const Global& global) {
     return value;
 }
 
-bool is_top_level_variable(const SourceFile& file, const std::string& name) {
-    return std::ranges::any_of(file.syntax.statements, [&](const ast::Statement& statement) {
-        const auto* declaration = statement.as<ast::Declaration>();
-        return declaration != nullptr &&
-               std::ranges::contains(declaration->names, name, &ast::Name::text);
-    });
-}
-
 [[noreturn]] void fail_unknown(Context& cx, const std::string& name) {
     if (names_a_function(cx, name) || cx.find_global(name) != nullptr)
         cx.fail("not-a-value", quote(name) + " is a function or a type, not a value");
@@ -54,13 +48,9 @@ bool is_top_level_variable(const SourceFile& file, const std::string& name) {
         cx.fail("not-a-constant",
                 quote(name) + " is a variable of the program, and has no value here",
                 "kernels, fns and the constants that they use see only constants; pass it in");
-    std::vector<std::string> candidates = {"true", "false", "pi", "inf", "nan"};
-    for (const Variable& variable : cx.frame->variables)
-        candidates.push_back(variable.name);
-    for (const auto& [candidate, global] : cx.frame->file.globals)
-        if (global.as<ast::Declaration>() != nullptr)
-            candidates.push_back(candidate);
-    std::string hint = suggest(name, candidates);
+    std::string hint = name_hint(cx, name);
+    if (hint.empty())
+        hint = suggest_value(cx, name);
     if (hint.empty() && cx.extents.defining_signature)
         hint = "an extent gets its name from an integer parameter, or from a parameter's axis "
                "that is just that name";
@@ -80,6 +70,24 @@ bool is_row_of_variable(Context& cx, const ast::Expression& written, const Opera
 
 } // namespace
 
+bool is_top_level_variable(const SourceFile& file, const std::string& name) {
+    return std::ranges::any_of(file.syntax.statements, [&](const ast::Statement& statement) {
+        const auto* declaration = statement.as<ast::Declaration>();
+        return declaration != nullptr &&
+               std::ranges::contains(declaration->names, name, &ast::Name::text);
+    });
+}
+
+std::string suggest_value(const Context& cx, const std::string& name) {
+    std::vector<std::string> candidates = {"true", "false", "pi", "inf", "nan"};
+    for (const Variable& variable : cx.frame->variables)
+        candidates.push_back(variable.name);
+    for (const auto& [candidate, global] : cx.frame->file.globals)
+        if (global.as<ast::Declaration>() != nullptr)
+            candidates.push_back(candidate);
+    return suggest(name, candidates);
+}
+
 bool names_a_value(Context& cx, const std::string& name) {
     const Global* global = cx.find_global(name);
     return cx.frame->find(name) != nullptr || built_in_constants.contains(name) ||
@@ -87,6 +95,7 @@ bool names_a_value(Context& cx, const std::string& name) {
 }
 
 Operand look_up(Context& cx, const std::string& name) {
+    note_name(cx, name);
     if (const Variable* variable = cx.frame->find(name))
         return variable->value.as<Poison>() == nullptr ? variable->value : throw SourceError();
     if (const Global* global = cx.find_global(name);

@@ -5,6 +5,10 @@
 
 namespace kiln::frontend {
 
+bool is_top_level_variable(const SourceFile& file, const std::string& name);
+/// "did you mean `x`?" if a name in scope is close to `name`; otherwise empty.
+std::string suggest_value(const Context& cx, const std::string& name);
+
 bool names_a_value(Context& cx, const std::string& name);
 Operand look_up(Context& cx, const std::string& name);
 

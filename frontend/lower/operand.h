@@ -95,6 +95,7 @@ struct Group {
     std::vector<std::string> names;
     std::vector<Operand> members;
     bool is_factor = false;
+    std::vector<ir::Location> locations = {}; // of the names, if the source declares them
 };
 
 /// The value of a name whose declaration had an error.

@@ -1,6 +1,7 @@
 #include "frontend/lower/shapes.h"
 
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/lengths.h"
 
 #include <algorithm>
@@ -43,8 +44,7 @@ bool is_preferred(const Context& cx, const Extent& chosen, const Extent& other) 
         "the shapes " + cx.describe(a) + " and " + cx.describe(b) + " do not match",
         is_batched(cx, a) || is_batched(cx, b)
             ? "`...` can only meet `...` at the same place; `x[..., None]` adds an axis after it"
-            : "from the last axis back, extents must have the same names or be 1; "
-              "`x[:, None]` adds an axis of 1");
+            : broadcast_hint(cx, a, b));
 }
 
 } // namespace

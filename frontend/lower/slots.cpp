@@ -175,6 +175,7 @@ Group Slots::results() {
     Group group;
     for (const ast::Slot* declaration : declarations_) {
         group.names.push_back(declaration->name.text);
+        group.locations.push_back(declaration->name.location);
         group.members.push_back(keep(cx_, slots_.at(group.names.back()).variable->value));
         suggest_name(group.members.back(), group.names.back());
     }

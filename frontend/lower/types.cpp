@@ -3,26 +3,13 @@
 #include "frontend/limits.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
+#include "frontend/lower/hints.h"
 #include "frontend/lower/lengths.h"
 
 #include <algorithm>
 
 namespace kiln::frontend {
 namespace {
-
-std::string type_hint(const Context& cx, const std::string& name) {
-    static const std::map<std::string_view, std::string_view> habits = {
-        {"double", "f64"}, {"float", "f32"}, {"float64", "f64"}, {"float32", "f32"},
-        {"int", "i64"},    {"int64", "i64"}, {"int32", "i32"},   {"usize", "i64"}};
-    if (habits.contains(name))
-        return "did you mean " + quote(habits.at(name)) + "?";
-    std::vector<std::string> shapes;
-    for (const auto& [candidate, global] : cx.frame->file.globals)
-        if (global.as<ast::Shape>() != nullptr || global.as<HostStruct>() != nullptr)
-            shapes.push_back(candidate);
-    const std::string hint = suggest(name, shapes);
-    return !hint.empty() ? hint : "the types are bool, i8 to i64, u8 to u64, f32, f64 and shapes";
-}
 
 /// `scalars` counts the fields so far.
 ir::Member resolve_member(Context& cx, const ast::Port& field, double& scalars) {

@@ -9,6 +9,8 @@ ast::Expr make_expression(const TokenStream& in, ast::Expression::Kind kind,
                           std::vector<ast::Expr> operands, ir::Location location);
 
 ast::Expr parse_expression(TokenStream& in);
+/// Null unless the comment, without its slashes, reads as an expression.
+ast::Expr parse_comment(std::string_view text);
 ast::Expr parse_postfix(TokenStream& in);
 ast::Expr parse_record_literal(TokenStream& in);
 ast::Type parse_type(TokenStream& in);

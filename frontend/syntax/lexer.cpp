@@ -24,6 +24,8 @@ constexpr Habit habits[] = {
     {"&&", "`&&`", "write `and`"},
     {"||", "`||`", "write `or`"},
     {"/*", "`/*`", "comments start with `//`"},
+    {"?", "`?`", "write `if (c) a else b`, or `where(c, a, b)` to choose per element"},
+    {"#include", "`#include`", "write `import \"file.h\"`"},
     {"#", "`#`", "comments start with `//`"},
     {"'", "single quote", "text goes between double quotes"},
     {"\u201C", "curly quote", "write a straight quote, `\"`"},

@@ -32,7 +32,18 @@ struct Token {
     std::string_view comment_above; // the comment lines directly above, with their slashes
     std::string_view comment_after; // a comment later on the same line, without its slashes
 
+    // What the parser has found it to be.
+    bool starts_statement = false; // in a block or a file; declarations and slots count too
+    bool starts_operand = false;
+    bool delimits_list = false;
+    std::uint8_t precedence = 0; // of an operator between two operands, from 1 for the loosest
+
     ir::Location location() const { return location_of(text); }
+    /// With the quotes or braces around it.
+    std::string_view written() const {
+        const bool is_enclosed = kind == Kind::Text || kind == Kind::RawBlock;
+        return is_enclosed ? std::string_view(start_of(text) - 1, text.size() + 2) : text;
+    }
     bool is(std::string_view spelling) const {
         return (kind == Kind::Name || kind == Kind::Symbol) && text == spelling;
     }

@@ -1,6 +1,7 @@
 // Expressions, with Python's precedence.
 #include "frontend/limits.h"
 #include "frontend/syntax/grammar.h"
+#include "frontend/syntax/habits.h"
 
 #include <algorithm>
 #include <charconv>
@@ -185,18 +186,10 @@ Expr with_trailing_comment(const TokenStream& in, Expr operand) {
     const std::string_view text = in.previous().comment_after;
     if (text.empty() || operand->as<ast::Commented>() != nullptr)
         return operand;
-    try {
-        TokenStream comment(text, nullptr);
-        const Expr divisor = parse_expression(comment);
-        while (comment.accept(";") || comment.accept(",")) {
-        }
-        if (!comment.at_end())
-            return operand;
-        return make_expression(in, ast::Commented{divisor}, {operand},
-                               ir::Location::getFromPointer(text.data() - 2));
-    } catch (const SyntaxError&) {
-        return operand;
-    }
+    const Expr divisor = parse_comment(text);
+    return divisor == nullptr ? operand
+                              : make_expression(in, ast::Commented{divisor}, {operand},
+                                                ir::Location::getFromPointer(text.data() - 2));
 }
 
 // unary = ( "-" | "+" | "~" | "!" ) unary | postfix [ "**" unary ]
@@ -225,6 +218,7 @@ Expr parse_binary(TokenStream& in, int loosest) {
         left = parse_unary(in);
     }
     for (Precedence precedence = None; (precedence = precedence_at(in)) >= loosest;) {
+        in.upcoming().precedence = precedence;
         const Token& token = in.take();
         left = make_operator(in, token, {left, parse_binary(in, precedence + 1)});
         if (precedence == Comparison && precedence_at(in) == Comparison)
@@ -253,8 +247,19 @@ Expr parse_expression(TokenStream& in) {
     return in.nested([&] { return parse_binary(in, Or); });
 }
 
+Expr parse_comment(std::string_view text) try {
+    TokenStream comment(text, nullptr);
+    const Expr expression = parse_expression(comment);
+    while (comment.accept(";") || comment.accept(",")) {
+    }
+    return comment.at_end() ? expression : nullptr;
+} catch (const SyntaxError&) {
+    return nullptr;
+}
+
 // postfix = primary { "." name | "[" { index "," } "]" }
 Expr parse_postfix(TokenStream& in) {
+    in.upcoming().starts_operand = true;
     Expr value = parse_primary(in);
     while (in.at(".") || in.at("[")) {
         const ir::Location bracket = in.location();
@@ -267,7 +272,7 @@ Expr parse_postfix(TokenStream& in) {
         const ast::Name field = in.expect_field();
         if (in.at("("))
             in.fail(field.location, "method-call", "Kiln has no methods or module prefixes",
-                    "call it as a function: `" + field.text + "(x)`");
+                    method_hint(in, *value, field.text));
         const auto* name = value->as<ast::Reference>();
         if (in.in_pairs && name != nullptr && name->name == in.flow_element &&
             field.text == "other")

@@ -1,6 +1,7 @@
 // Files, and the declarations at their top level.
 #include "frontend/syntax/parser.h"
 
+#include "frontend/format/words.h"
 #include "frontend/syntax/grammar.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -88,18 +89,6 @@ std::string doc_text(llvm::StringRef comment) {
     return llvm::join(lines, "\n");
 }
 
-/// On one line and without comments, so that it does not depend on how the file was saved.
-std::string header_text(std::string_view header) {
-    std::string text;
-    const char* last_end = header.data();
-    for (const Token& token : lex(header, nullptr)) {
-        const bool is_spaced = token.text.data() != last_end && !text.ends_with('(');
-        text += (is_spaced && !token.is(")") ? " " : "") + std::string(token.text);
-        last_end = token.text.data() + token.text.size();
-    }
-    return llvm::StringRef(text).rtrim().str();
-}
-
 // function = ( "fn" | [ "fastmath" ] "kernel" ) name [ "<" { type variable "," } ">" ]
 //            "(" { parameter "," } ")" [ "->" results ] block
 ast::Function parse_function(TokenStream& in) {
@@ -117,7 +106,7 @@ ast::Function parse_function(TokenStream& in) {
     in.comma_list(")", [&] { function.parameters.push_back(parse_parameter(in)); });
     if (in.accept("->"))
         function.results = parse_results(in);
-    function.header = header_text({start_of(first.text), start_of(in.peek().text)});
+    function.header = format::on_one_line({&first, &in.peek()});
     function.body = parse_block(in);
     function.end = in.previous().location();
     return function;
@@ -137,15 +126,25 @@ void parse_top_level(TokenStream& in, ast::File& file) {
         parse_statement(in, file.statements);
 }
 
-} // namespace
-
-ast::File parse(std::string_view source, ir::Diagnostics& diagnostics) {
-    TokenStream in(source, &diagnostics);
+ast::File parse_file(TokenStream& in) {
     ast::File file;
     file.start = in.location();
     while (!in.at_end())
         in.recovering([&] { parse_top_level(in, file); });
     return file;
+}
+
+} // namespace
+
+ast::File parse(std::string_view source, ir::Diagnostics& diagnostics) {
+    TokenStream in(source, &diagnostics);
+    return parse_file(in);
+}
+
+std::vector<Token> parse_to_tokens(std::string_view source, ir::Diagnostics& diagnostics) {
+    TokenStream in(source, &diagnostics);
+    parse_file(in);
+    return in.tokens();
 }
 
 } // namespace kiln::frontend

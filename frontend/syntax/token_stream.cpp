@@ -1,6 +1,7 @@
 #include "frontend/syntax/token_stream.h"
 
 #include "frontend/limits.h"
+#include "frontend/syntax/habits.h"
 
 #include <algorithm>
 
@@ -58,17 +59,24 @@ ast::Name TokenStream::expect_field() {
 }
 
 void TokenStream::comma_list(std::string_view close, llvm::function_ref<void()> item) {
+    tokens_[position_ - 1].delimits_list = true;
     while (!accept(close)) {
         item();
         if (!accept(",") && !at(close))
             fail_expecting("`,` or `" + std::string(close) + "`");
     }
+    tokens_[position_ - 1].delimits_list = true;
 }
 
 void TokenStream::fail(ir::Location at, std::string name, std::string message,
                        std::string hint) const {
-    if (diagnostics_ != nullptr)
-        diagnostics_->error(at, std::move(name), std::move(message), std::move(hint));
+    if (diagnostics_ == nullptr)
+        throw SyntaxError();
+    if (const auto advice = name == "syntax" ? advice_for(tokens_, position_, at) : std::nullopt) {
+        message = advice->message.empty() ? message : advice->message;
+        hint = advice->hint;
+    }
+    diagnostics_->error(at, std::move(name), std::move(message), std::move(hint));
     throw SyntaxError();
 }
 
@@ -76,7 +84,7 @@ void TokenStream::fail_expecting(std::string_view what, std::string hint) const 
     if (peek().kind == Token::Kind::Invalid)
         throw SyntaxError();
     ir::Location at = location();
-    if (position_ > 0 && (peek().starts_line || at_end())) {
+    if (position_ > 0 && !peek().starts_statement && (peek().starts_line || at_end())) {
         // What is missing belongs to the line before.
         const std::string_view last = previous().text;
         at = ir::Location::getFromPointer(last.data() + last.size());
@@ -98,6 +106,7 @@ void TokenStream::enter() {
 void TokenStream::recovering(llvm::function_ref<void()> parse) {
     const std::size_t start = position_;
     const int nesting = nesting_;
+    upcoming().starts_statement = true;
     try {
         parse();
     } catch (const SyntaxError&) {

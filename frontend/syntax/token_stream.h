@@ -26,6 +26,9 @@ public:
     }
     const Token& previous() const { return tokens_[position_ - 1]; }
     const Token& take();
+    /// The next token, for the parser to note what it is.
+    Token& upcoming() { return tokens_[position_]; }
+    const std::vector<Token>& tokens() const { return tokens_; }
     bool at(std::string_view spelling) const { return peek().is(spelling); }
     bool at_end() const { return peek().kind == Token::Kind::End; }
     bool at_name(std::size_t ahead = 0) const;

@@ -45,7 +45,8 @@ std::shared_ptr<Closure> closure_of(Context& cx, const ast::Expression& written)
     scope.batch = cx.frame->batch;
     for (const Variable& variable : cx.frame->variables)
         if (!variable.name.empty())
-            scope.add({variable.name, Variable::Kind::Captured, variable.value});
+            scope.add({variable.name, Variable::Kind::Captured, variable.value, false,
+                       variable.location});
     scope.block_start = scope.variables.size();
     return std::make_shared<Closure>(Closure{std::move(function), std::move(scope)});
 }

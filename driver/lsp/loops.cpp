@@ -1,0 +1,82 @@
+// The part of `kiln explain` that concerns one place in the source.
+#include "driver/explanation.h"
+#include "driver/lsp/features.h"
+#include "driver/lsp/positions.h"
+#include "driver/toolchain/target.h"
+#include "passes/pipeline.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Regex.h>
+
+namespace kiln::driver::lsp {
+namespace {
+
+bool starts_in(const Explanation::Loop& loop, llvm::StringRef part) {
+    return std::ranges::any_of(loop.origins, [&](const ir::Origin& origin) {
+        return part.begin() <= origin.location.getPointer() &&
+               origin.location.getPointer() < part.end();
+    });
+}
+
+llvm::StringRef line_around(llvm::StringRef text, const char* place) {
+    const std::size_t offset = place - text.begin();
+    return text.slice(text.rfind('\n', offset) + 1, text.find('\n', offset));
+}
+
+/// Keeps the loops of this token, or else of its line, and the notes on that line.
+void narrow_to(Explanation& explanation, const Analysis& analysis, llvm::StringRef token) {
+    const bool has_own = std::ranges::any_of(
+        explanation.loops, [&](const Explanation::Loop& loop) { return starts_in(loop, token); });
+    const llvm::StringRef part = has_own ? token : line_around(analysis.text(), token.begin());
+    std::erase_if(explanation.loops,
+                  [&](const Explanation::Loop& loop) { return !starts_in(loop, part); });
+    const int line = analysis.diagnostics.line_of(ir::Location::getFromPointer(token.begin()));
+    const llvm::Regex names_line(" on line " + std::to_string(line) + "([^0-9]|$)");
+    std::erase_if(explanation.notes,
+                  [&](const std::string& note) { return !names_line.match(note); });
+}
+
+/// The kernel in whose text the place is; null in a fn or at the top level.
+const frontend::ast::Function* kernel_around(const Analysis& analysis, const char* place) {
+    for (const frontend::ast::Function& function : analysis.file().syntax.functions)
+        if (function.is_kernel && function.name.location.getPointer() <= place &&
+            place <= function.end.getPointer())
+            return &function;
+    return nullptr;
+}
+
+std::string as_markdown(const Explanation& explanation, const ir::Isa& isa) {
+    std::string text = "In `" + explanation.name;
+    if (!explanation.type_arguments.empty())
+        text += "<" + llvm::join(explanation.type_arguments, ", ") + ">";
+    text += "`, on " + std::string(isa.name) + ":\n```text\n";
+    for (const Explanation::Loop& loop : explanation.loops)
+        text += "loop: " + loop_text(loop, "");
+    for (const std::string& note : explanation.notes)
+        text += "note: " + note + "\n";
+    return text + "```";
+}
+
+} // namespace
+
+std::string loops_at(const Analysis& analysis, llvm::StringRef token) {
+    if (analysis.diagnostics.failed())
+        return "";
+    const ir::Isa isa = host_isa();
+    const frontend::ast::Function* around = kernel_around(analysis, token.begin());
+    std::vector<std::string> paragraphs;
+    for (const std::vector<ir::Function>& instances : analysis.module.kernels) {
+        const ir::Function& kernel = instances.front();
+        if (around != nullptr && kernel.location != around->name.location)
+            continue;
+        Explanation explanation =
+            explain(passes::compile(kernel, usual_target(kernel, isa)), analysis.diagnostics, isa);
+        if (around == nullptr || around->name.location.getPointer() != token.begin())
+            narrow_to(explanation, analysis, token);
+        if (!explanation.loops.empty())
+            paragraphs.push_back(as_markdown(explanation, isa));
+    }
+    return llvm::join(paragraphs, "\n\n");
+}
+
+} // namespace kiln::driver::lsp
