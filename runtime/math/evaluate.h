@@ -44,6 +44,8 @@ template <Math F, class T, class V>
         return x > for_type<T>(1e37F, 1e306) && x < infinity;
     else if constexpr (F == Math::erf && sizeof(T) == sizeof(f32))
         return x != 0 && magnitude(x) < 0x1p-100F;
+    else if constexpr (F == Math::erfc)
+        return x > for_type<T>(8.5F, 26) && x < for_type<T>(10.1F, 27.3);
     else if constexpr (F == Math::atan2)
         return x != 0 && magnitude(result) < for_type<T>(0x1p-100F, 0x1p-960);
     else if constexpr (F == Math::tanh)

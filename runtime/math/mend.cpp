@@ -78,6 +78,16 @@ f64 mend_pow(f64 x, f64 y) {
     return __builtin_copysign(scaled_exp(wide_log(base) * Wide{y}, 0), result);
 }
 
+/// From the asymptotic series, for an x above 26. SLEEF rounds twice where the result underflows.
+f64 mend_erfc(f64 x) {
+    constexpr Wide log_of_root_pi = {0x1.250d048e7a1bdp-1, 0x1.7abf2ad8d5088p-58};
+    f64 series = 0;
+    for (int odd = 17; odd > 0; odd -= 2)
+        series = -odd / (2 * x * x) * (1 + series);
+    const Wide negated = Wide{x} * Wide{x} + wide_log(x) + log_of_root_pi;
+    return scaled_exp(negated * Wide{-1} + Wide{exact<Math::log1p>(series)}, 0);
+}
+
 /// Each remainder by a multiple of y is exact, and brings the quotient nearer to SLEEF's range.
 f64 mend_fmod(f64 x, f64 y) {
     constexpr f64 step = 0x1p800;
@@ -97,6 +107,7 @@ f64 mend(Math function, f64 x, f64 y) {
     case Math::tanh: return __builtin_copysign(1 - 2 * exact<Math::exp>(-2 * size), x);
     case Math::log1p: return exact<Math::log>(x);
     case Math::erf: return exact<Math::erf>(x);
+    case Math::erfc: return x > 26 ? mend_erfc(x) : exact<Math::erfc>(x);
     case Math::atan2: return x / y;
     case Math::pow: return mend_pow(x, y);
     default: return mend_fmod(x, y);
