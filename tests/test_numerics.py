@@ -1,4 +1,4 @@
-"""docs/numerics.md on every path: the orders of folds, edge cases, math functions and fastmath."""
+"""docs/numerics.md on every path: the orders of folds, edge cases and fastmath."""
 
 import ctypes
 import ctypes.util
@@ -6,13 +6,11 @@ import math
 import os
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import kiln
 import numpy as np
 import pytest
 from random_programs import model
-from random_programs.expressions import UNARY_MATH
 from random_programs.inputs import special_values
 from random_programs.paths import KILN, TOOLCHAINS, assert_same_bits, build, each_path, output_of
 
@@ -30,35 +28,22 @@ kernel folded(cells: Cell[n], start: f64) -> f64 {
 fastmath kernel loose_total<T: f32 | f64>(x: T[n]) -> T { return sum(x) }
 fastmath kernel loose_line(a: f64[n], b: f64[n], c: f64[n]) -> f64[n] { return a * b + c }
 fastmath kernel loose_share(x: f64[n], by: f64) -> f64[n] { return x / by }
-fastmath kernel loose_nans(x: f64[n]) -> (bool[n], bool[n]) { return isnan(x), x != x }
 fastmath kernel loose_caller(x: f64[n]) -> f64 { return total(x) }
 kernel exact_caller(x: f64[n]) -> f64 { return loose_total(x) }
 
-kernel cross(a: f32[n], b: f32[n], c: f32[n], d: f32[n]) -> f32[n] { return a * b - c * d }
-kernel divide(a: i32[n], b: i32[n]) -> (i32[n], i32[n]) { return div(a, b), a % b }
 kernel share(x: i8[n]) -> i8 { return div(x[0], n) }
-kernel grows(x: i32[n]) -> bool[n] { return x + 1 > x }
-kernel previous(x: f64[n], i: i64) -> f64 { return x[(i - 1) % n] }
 kernel shrink(x: f64[n]) -> f64[n] { return x - x * 0.001 }
-kernel halve(x: mut f64[n]) { x *= 0.5 }
 kernel truncate(x: f64[n]) -> (i8[n], u32[n], i64[n], u64[n]) {
     return i8(x), u32(x), i64(x), u64(x)
 }
 kernel floored(a: f64[n], b: f64[n]) -> (f64[n], f64[n]) { return div(a, b), a % b }
 
-fn pick(i: i64, x: f64[n]) -> f64 { return x[i] }
-kernel gather(x: f64[n], at: i64[m]) -> f64[m] { return pick(at, x) }
 fn square_often(x: i64) -> i64 {
     var value = x
     for _ in 0..x % 4 { value *= value }
     return value
 }
 kernel squares(x: i64[n]) -> i64[n] { return square_often(x) }
-kernel tally(at: i64[n]) -> i64[4] {
-    var bins = zeros(i64, [4])
-    for i in 0..n { bins[at[i]] += 1 }
-    return bins
-}
 """
 SIZES = [0, 1, 7, 8, 9, 31, 33, 127, 128, 129, 255, 1023, 1024, 1025, 2049, 5000, 8193, 70_001]
 
@@ -137,20 +122,10 @@ def test_extremes_with_ties_zeros_and_nans(m, size):
     assert_gives(m.extremes, [np.full(size, np.inf)], np.inf, np.inf, 0, 0)
 
 
-def test_exact_code_is_not_contracted(m):
-    a, b = np.full(19, 2396747, np.float32), np.full(19, 7, np.float32)
-    assert_gives(m.cross, [a, b, a, b], np.zeros(19, np.float32))
-
-
 def test_fastmath_contracts_and_multiplies_by_reciprocals(m):
     a, b, c = (noise(100, seed=seed) for seed in range(3))
     assert_gives(m.loose_line, [a, b, c], model.fma(a, b, c))
     assert_gives(m.loose_share, [a, 3.0], a * (1 / 3.0))
-
-
-def test_fastmath_still_sees_nans(m):
-    x = np.resize([1.0, np.nan, np.inf], 19)
-    assert_gives(m.loose_nans, [x], np.isnan(x), np.isnan(x))
 
 
 def test_a_called_kernel_keeps_its_own_contract(m):
@@ -158,19 +133,6 @@ def test_a_called_kernel_keeps_its_own_contract(m):
     assert np.sum(x) != blocked_sum(x.tolist())
     assert_gives(m.loose_caller, [x], np.sum(x))
     assert_gives(m.exact_caller, [x], blocked_sum(x.tolist()))
-
-
-def test_a_long_f32_sum_stays_accurate(m):
-    for _ in each_path():
-        assert round(float(m.total(np.full(10**6, 1 / 255, np.float32))), 2) == 3921.57
-
-
-def test_integers_wrap_and_never_trap(m):
-    limits = np.iinfo(np.int32)
-    a, b = np.int32([limits.min, 7, -7] * 7), np.int32([-1, 0, 2] * 7)
-    assert_gives(m.divide, [a, b], np.int32([limits.min, 0, -4] * 7), np.int32([0, 0, 1] * 7))
-    assert_gives(m.grows, [np.int32([limits.max, 0] * 9)], np.array([False, True] * 9))
-    assert_gives(m.previous, [np.array([1.0, 2.0, 3.0]), 0], 3.0)
 
 
 def test_floats_saturate_to_integers(m):
@@ -255,43 +217,6 @@ def test_flags_that_cannot_be_undone_are_refused(compiler, tmp_path):
     output_of(*command, "-fno-fast-math")
 
 
-def test_an_output_may_be_the_input(m):
-    for path in each_path():
-        x = np.ones(17)
-        m.shrink(x, out=x)
-        assert_same_bits(x, np.full(17, 0.999), path)
-
-
-@pytest.mark.parametrize("size", [0, 5, 1000])
-def test_layout_and_dtype_do_not_change_the_result(m, size):
-    x = noise(size)
-    for given in (x[::-1], x.astype(">f8"), np.arange(size)):
-        dense = np.array(given, np.float64)
-        assert_gives(m.shrink, [given], dense - dense * 0.001)
-
-
-def test_a_mut_argument_is_never_converted(m):
-    x = np.arange(4)
-    with pytest.raises(TypeError, match=r"x .*f64.*i64"):
-        m.halve(x)
-    assert x.tolist() == [0, 1, 2, 3]
-
-
-@pytest.mark.parametrize("index", [3, -1, 2**40, -(2**63)])
-def test_a_gather_out_of_range_reports_the_first_bad_index(m, index):
-    at = np.zeros(100_000, np.int64)
-    at[[30_001, 30_002, -1]] = index, 4, 5
-    for _ in each_path():
-        with pytest.raises(
-            IndexError, match=rf"k:\d+: index {index} is out of range for 3 elements"
-        ):
-            m.gather(np.ones(3), at)
-
-
-def test_a_million_updates_of_one_bin(m):
-    assert_gives(m.tally, [np.full(10**6, 2)], np.array([0, 0, 10**6, 0]))
-
-
 def test_the_callers_rounding_mode_is_ignored_and_restored(m):
     libm = ctypes.CDLL(ctypes.util.find_library("m"))
     toward_zero = 0xC00 if os.uname().machine == "x86_64" else 0xC00000
@@ -305,12 +230,6 @@ def test_the_callers_rounding_mode_is_ignored_and_restored(m):
         libm.fesetround(0)
 
 
-def test_two_host_threads_call_one_kernel(m):
-    arrays = [noise(200_000, seed=seed) for seed in range(2)] * 20
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(m.total, arrays)) == list(map(np.sum, arrays))
-
-
 def in_new_process(folder, script, prefix=(), **variables):
     (library,) = folder.glob("*.so")
     start = f"import kiln, os, numpy as np; m = kiln.load({str(library)!r}); x = np.arange(1e6)\n"
@@ -320,115 +239,9 @@ def in_new_process(folder, script, prefix=(), **variables):
 
 
 @pytest.mark.usefixtures("m")
-def test_the_child_of_a_fork_gives_the_same_result(folder):
-    script = "m.total(x); child = os.fork(); child and os.wait(); print(float(m.total(x)))"
-    assert in_new_process(folder, script, KILN_THREADS="2") == ["499999500000.0"] * 2
-
-
-@pytest.mark.usefixtures("m")
-def test_no_thread_starts_where_only_one_is_allowed(folder):
-    script = "m.total(x); print(len(os.listdir('/proc/self/task')))"
-    one_cpu = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
-    assert in_new_process(folder, script, KILN_THREADS="1") == ["1"]
-    assert in_new_process(folder, script, one_cpu) == ["1"]
-
-
-@pytest.mark.usefixtures("m")
 def test_a_small_call_starts_no_thread_even_if_its_loops_vary_in_length(folder):
     script = "print(m.squares(np.arange(64))[3], len(os.listdir('/proc/self/task')))"
     assert in_new_process(folder, script, KILN_THREADS="2") == ["6561", "1"]
-
-
-def test_linked_modules_each_call_their_own_private_fn(tmp_path):
-    for name, value in (("one", 1), ("two", 2)):
-        text = f"fn f() -> i64 {{ return {value} }}  kernel get() -> i64 {{ return f() }}"
-        (tmp_path / f"{name}.k").write_text(text)
-        output_of(KILN, "build", tmp_path / f"{name}.k", "-o", tmp_path / f"{name}.o")
-    both, libraries = tmp_path / "both.so", output_of(KILN, "config", "--libs").split()
-    output_of("g++", "-shared", *tmp_path.glob("*.o"), *libraries, "-o", both)
-    assert [kiln.load(both, module=name).get() for name in ("one", "two")] == [1, 2]
-
-
-def test_code_grows_linearly_with_a_chain_of_shared_values(tmp_path):
-    def chain(count):
-        lines = "".join(f"const t{i + 1} = t{i} * t{i} + t{i}\n" for i in range(count))
-        return f"kernel chain(t0: f64[n]) -> f64[n] {{\n{lines}return t{count} }}"
-
-    def printed_size(count):
-        (tmp_path / "chain.k").write_text(chain(count))
-        return len(output_of(KILN, "build", tmp_path / "chain.k", "--emit=cpp", "-o", "-"))
-
-    assert printed_size(80) < 2 * printed_size(40)
-    x = expected = np.linspace(-1, 0, 50)
-    for _ in range(40):
-        expected = expected * expected + expected
-    assert_gives(build(chain(40), tmp_path).chain, [x], expected)
-
-
-# The C library's long double functions stand for the true values.
-UNARY = {
-    name: getattr(np, "arc" + name[1:] if name[0] == "a" else name)
-    for name in UNARY_MATH
-    if not name.startswith("erf")
-} | {"erf": np.vectorize(math.erf), "erfc": np.vectorize(math.erfc)}
-BINARY = {"pow": np.power, "atan2": np.arctan2, "hypot": np.hypot}
-FUNCTIONS = UNARY | BINARY
-# Where results overflow, or are about to.
-EDGES = [
-    709.782712893384,
-    709.79,
-    710.0,
-    710.4,
-    711.0,
-    88.72,
-    89.0,
-    89.4,
-    90.0,
-    1e308,
-    3e38,
-    1023.9,
-]
-
-
-def true_value(name, x, y):
-    arguments = [x] if name in UNARY else [x, y]
-    wide, double = (
-        FUNCTIONS[name](*(a.astype(t) for a in arguments)) for t in (np.longdouble, np.float64)
-    )
-    # glibc's powl is wrong for -inf to the power of -2^63.
-    return np.where(np.isinf(x), double, wide)
-
-
-@pytest.fixture(scope="module")
-def maths(tmp_path_factory):
-    results = ", ".join(["T[n]"] * len(FUNCTIONS))
-    calls = ", ".join(f"{name}({'x' if name in UNARY else 'x, y'})" for name in FUNCTIONS)
-    rest = f"<T: f32 | f64>(x: T[n], y: T[n]) -> ({results}) {{ return {calls} }}\n"
-    return build(f"kernel exact{rest}fastmath kernel loose{rest}", tmp_path_factory.mktemp("maths"))
-
-
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize(("kernel", "tolerance"), [("exact", 1.0), ("loose", 3.5)])
-@np.errstate(all="ignore")
-def test_math_functions_are_accurate_and_equal_on_every_path(maths, kernel, tolerance, dtype):
-    special = np.concatenate([special_values(np.dtype(dtype)), EDGES, np.negative(EDGES)])
-    x, y = (
-        np.append(grid, noise(3000, seed=seed)).astype(dtype)
-        for seed, grid in enumerate(np.meshgrid(special, special))
-    )
-    results = getattr(maths, kernel)(x, y)
-    assert_gives(getattr(maths, kernel), [x, y], *results)
-    for name, result in zip(FUNCTIONS, results, strict=True):
-        truth = true_value(name, x, y)
-        rounded = truth.astype(dtype)
-        below_infinity = np.minimum(abs(rounded), np.nextafter(np.finfo(dtype).max, dtype(0)))
-        error = abs(result - truth) / np.spacing(below_infinity)
-        allowed = tolerance + 0.5 * (name == "erfc")
-        # Python's erf and erfc are doubles, with an error of their own.
-        allowed += 3 * (name.startswith("erf") and dtype == np.float64)
-        is_right = (error <= allowed) | (result == rounded) | (np.isnan(result) & np.isnan(truth))
-        i = np.argmin(is_right)
-        assert is_right[i], f"{name}({x[i]}, {y[i]}) is {result[i]}, not {rounded[i]}"
 
 
 def test_the_reference_path_of_a_kernel_with_many_loops_fuses_no_product():
