@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 KILN := $(BUILD)/bin/kiln
 ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),armv8-a,x86-64-v3 x86-64-v4)
 
-.PHONY: build test faults demo lint bench bench-ranks tune clean compiler packages
+.PHONY: build test faults accuracy sanitize demo lint bench bench-ranks tune clean compiler packages
 
 # Brings the virtual environment $(@D) up to the requirements in $<.
 define install_requirements
@@ -20,7 +20,7 @@ build: $(BUILD)/venv/linked
 	cmake --build $(BUILD) --parallel $(JOBS)
 
 test: build
-	@scripts/setup neovim
+	@scripts/setup neovim libmpfr-dev libclang-rt-22-dev
 	@scripts/setup-aarch64 $(BUILD)/aarch64
 	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 
@@ -29,6 +29,17 @@ faults: build
 	cmake --build $(BUILD) --target kiln_planted
 	cd tests && KILN_BIN=$(abspath $(KILN))_planted \
 		$(abspath $(BUILD))/venv/bin/python -u -m random_programs.faults
+
+# The long forms of two tests: the math functions against MPFR, and what kernels do with memory.
+LONG_TEST = KILN_LONG=1 KILN_BIN=$(abspath $(KILN)) $(BUILD)/venv/bin/python -m pytest -q -s
+
+accuracy: build
+	@scripts/setup libmpfr-dev
+	$(LONG_TEST) tests/test_accuracy.py
+
+sanitize: build
+	@scripts/setup libclang-rt-22-dev
+	$(LONG_TEST) tests/test_memory.py
 
 demo: compiler
 	$(KILN) run examples/demo.k

@@ -76,4 +76,5 @@ class Sanitized(Plain):
 
     def object_of(self, source):
         output_of(KILN, "build", source, "--emit=cpp", "-o", self.folder / "module.cpp")
-        return self.compile(self.folder / "module.cpp", "module.o", "-DKILN_EXACT_FLAGS")
+        flags = "-DKILN_EXACT_FLAGS", "-Dalways_inline=unused"  # which builds several times faster
+        return self.compile(self.folder / "module.cpp", "module.o", *flags)
