@@ -90,6 +90,10 @@ STYLE = {
         f"y[i, j] = {LONG} * 2\n    + {LONG} * 3 + {LONG}\n    - 1",
     ),
     "a broken condition": ("if (a and\nb) { c = 1 }", "if (\n    a\n    and b\n) {\n    c = 1\n}"),
+    "bodies without braces": (
+        f"if (a) b = 1\nelse b = 2\nif ({LONG} > {LONG}) b[i, j] = 1000 + c",
+        f"if (a) b = 1\nelse b = 2\nif ({LONG} > {LONG})\n    b[i, j] = 1000 + c",
+    ),
     "flows": (
         "init(p)|kernel k|>self{k.x+=1;k.y=0}|>reduce{t[f64],t+=k.x}\n"
         '|reduce r|>print.ln("{{r.t}}")\n'

@@ -18,10 +18,12 @@ MAY_INCLUDE = {
     "ir": IR,
     "frontend": [*IR, "frontend/"],
     "frontend/import": [*IR, "frontend/", "clang/"],
+    "frontend/format": [*IR, "frontend/format/", "frontend/syntax/"],
     "passes": [*IR, "passes/"],
     "codegen": [*IR, "codegen/"],
     "driver": [*IR, "frontend/", "passes/", "codegen/", "driver/", "kiln/"],
     "driver/toolchain": [*IR, "driver/", "kiln/", "llvm/", "clang/"],
+    "driver/lsp": [*IR, "frontend/", "passes/pipeline.h", "driver/"],
     "python": ["python/", "kiln/"],
 }
 GOVERNED = {"kiln", "llvm", "clang", ".", "..", *(name.split("/")[0] for name in MAY_INCLUDE)}

@@ -151,6 +151,15 @@ def test_hover_gives_types_shapes_and_loops(editor):
     assert hover(editor, "$const rate") == hover(editor, "🔥$ {{") == ""
 
 
+def test_hover_on_a_repetition_gives_the_loops_inside_it(editor):
+    particles = (ROOT / "examples/kernels/particles.k").read_text()
+    text = editor.ask("hover", particles.replace("step(0..steps) {\n", "$step(0..steps) {\n"))
+    assert "self + reduce, fused (lines 16, 17)" in text["contents"]["value"]
+    tensors = (ROOT / "examples/kernels/tensors.k").read_text()
+    text = editor.ask("hover", tensors.replace("for t", "$for t"))
+    assert "is tiled in time" in text["contents"]["value"]
+
+
 DEFINITIONS = {
     "init($pts)": "drift($pts",
     "k.$x += dx": "{ $x: f64, pos",

@@ -81,7 +81,8 @@ PathTiming time_path(KernelCall& call, const MutSnapshot& snapshot, kiln_dispatc
     std::int64_t calls = 1;
     // Short calls are timed in batches, which hides the time that the clock takes.
     constexpr double shortest_sample = 20e-6;
-    for (std::int64_t batch = 1; since(start) < seconds;) {
+    constexpr std::size_t most_samples = 1'000'000;
+    for (std::int64_t batch = 1; since(start) < seconds && samples.size() < most_samples;) {
         samples.push_back(time_calls(batch));
         calls += batch;
         if (snapshot.is_empty() && samples.back() * static_cast<double>(batch) < shortest_sample)

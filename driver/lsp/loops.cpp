@@ -6,7 +6,6 @@
 #include "passes/pipeline.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Regex.h>
 
 namespace kiln::driver::lsp {
 namespace {
@@ -23,17 +22,39 @@ llvm::StringRef line_around(llvm::StringRef text, const char* place) {
     return text.slice(text.rfind('\n', offset) + 1, text.find('\n', offset));
 }
 
-/// Keeps the loops of this token, or else of its line, and the notes on that line.
-void narrow_to(Explanation& explanation, const Analysis& analysis, llvm::StringRef token) {
-    const bool has_own = std::ranges::any_of(
-        explanation.loops, [&](const Explanation::Loop& loop) { return starts_in(loop, token); });
-    const llvm::StringRef part = has_own ? token : line_around(analysis.text(), token.begin());
-    std::erase_if(explanation.loops,
-                  [&](const Explanation::Loop& loop) { return !starts_in(loop, part); });
-    const int line = analysis.diagnostics.line_of(ir::Location::getFromPointer(token.begin()));
-    const llvm::Regex names_line(" on line " + std::to_string(line) + "([^0-9]|$)");
-    std::erase_if(explanation.notes,
-                  [&](const std::string& note) { return !names_line.match(note); });
+/// From a `for` or a `step` to the brace that ends it; any other token as it is.
+llvm::StringRef with_body(llvm::StringRef text, llvm::StringRef token) {
+    if (token != "for" && token != "step")
+        return token;
+    int depth = 0;
+    for (const frontend::Token& later : frontend::lex({token.begin(), text.end()}, nullptr)) {
+        depth += later.is("{") ? 1 : later.is("}") ? -1 : 0;
+        if (later.is("}") && depth <= 0)
+            return std::string_view(token.begin(), frontend::start_of(later.text));
+    }
+    return token;
+}
+
+bool speaks_of_lines(llvm::StringRef note, int first, int last) {
+    return llvm::any_of(llvm::drop_begin(llvm::split(note, " on line ")),
+                        [&](llvm::StringRef rest) {
+                            int line = 0;
+                            return !rest.consumeInteger(10, line) && first <= line && line <= last;
+                        });
+}
+
+/// Keeps the loops of this part of the text, or else of its line, and the notes on those lines.
+void narrow_to(Explanation& explanation, const Analysis& analysis, llvm::StringRef part) {
+    const auto is_elsewhere = [&](const Explanation::Loop& loop) { return !starts_in(loop, part); };
+    if (std::ranges::all_of(explanation.loops, is_elsewhere))
+        part = line_around(analysis.text(), part.begin());
+    std::erase_if(explanation.loops, is_elsewhere);
+    const auto line_of = [&](const char* place) {
+        return analysis.diagnostics.line_of(ir::Location::getFromPointer(place));
+    };
+    std::erase_if(explanation.notes, [&](const std::string& note) {
+        return !speaks_of_lines(note, line_of(part.begin()), line_of(part.end()));
+    });
 }
 
 /// The kernel in whose text the place is; null in a fn or at the top level.
@@ -72,7 +93,7 @@ std::string loops_at(const Analysis& analysis, llvm::StringRef token) {
         Explanation explanation =
             explain(passes::compile(kernel, usual_target(kernel, isa)), analysis.diagnostics, isa);
         if (around == nullptr || around->name.location.getPointer() != token.begin())
-            narrow_to(explanation, analysis, token);
+            narrow_to(explanation, analysis, with_body(analysis.text(), token));
         if (!explanation.loops.empty())
             paragraphs.push_back(as_markdown(explanation, isa));
     }

@@ -27,6 +27,8 @@ public:
             word.breaks = follows_comment(i) || keeps_break(i, i == begin);
             statements += i == begin || word.joint == Joint::Statement ? 1 : 0;
             is_expanded |= word.breaks;
+            if (word.is("if") && !word.token.starts_operand && words_[i + 1].is("("))
+                body_of_if_ = words_[i + 1].partner + 1;
             if (word.opens())
                 decide_inside(i);
         }
@@ -78,6 +80,8 @@ private:
             return Joint::Item;
         if (word.is("else") && !words_[i - 1].is("}") && !words_[i - 1].is("."))
             return Joint::Else;
+        if (i == body_of_if_ && !word.opens_block())
+            return Joint::Body;
         if (word.token.precedence == 0)
             return Joint::None;
         return Joint(std::to_underlying(Joint::Operator) + word.token.precedence);
@@ -88,7 +92,7 @@ private:
         const Word& word = words_[i];
         if (is_first || word.joint == Joint::Statement)
             return word.token.starts_line || opener_ == nullptr;
-        if (word.joint == Joint::Item)
+        if (word.joint == Joint::Item || word.joint == Joint::Body)
             return word.token.starts_line;
         return word.joint != Joint::None &&
                (word.token.starts_line ||
@@ -138,6 +142,7 @@ private:
 
     std::vector<Word>& words_;
     const Word* opener_;
+    std::size_t body_of_if_ = 0; // of the last `if` statement
 };
 
 } // namespace

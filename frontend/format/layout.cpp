@@ -137,7 +137,7 @@ private:
     }
 
     bool is_if_statement(const Run& run) const {
-        return words_[run.begin].is("if") && words_[run.begin].token.starts_statement;
+        return words_[run.begin].is("if") && !words_[run.begin].token.starts_operand;
     }
 
     void print_statements(const Run& run, std::size_t indent) {
@@ -163,10 +163,12 @@ private:
     void print_chain(const Run& run, Joint joint, std::size_t hang) {
         const std::size_t indent = page_.indent() + hang;
         for (const Run& part : split(run, joint)) {
-            const bool overflows = may_wrap_ && !fits(part.begin, reach_from(part.begin, part));
+            const bool is_body = joint == Joint::Body && part.begin != run.begin;
+            const bool overflows =
+                may_wrap_ && !fits(part.begin, is_body ? part.reach : reach_from(part.begin, part));
             if (part.begin != run.begin && (words_[part.begin].breaks || overflows))
                 break_before(part.begin, indent);
-            print(part);
+            is_body ? print_unit(part) : print(part);
         }
     }
 
@@ -202,7 +204,7 @@ private:
             return words_[close].breaks;
         if (words_[open].opens_block())
             return page_.line_number() != first_line_ || !fits(open, reach_from(close + 1, around));
-        // The statement after a condition is the better one to break.
+        // What follows a condition is the better one to break.
         const bool is_condition = words_[open - 1].is("if") && !words_[close + 1].opens_block();
         return close > open + 2 &&
                !fits(open, is_condition ? close + 1 : reach_from(close + 1, around));

@@ -10,7 +10,7 @@ namespace kiln::frontend::format {
 
 /// A gap in which a line may end, from the loosest. Each precedence of operator adds one to the
 /// last.
-enum class Joint : std::uint8_t { Statement, Flow, Item, Else, Operator, None = 255 };
+enum class Joint : std::uint8_t { Statement, Flow, Item, Else, Body, Operator, None = 255 };
 
 struct Comment {
     std::string_view text;
