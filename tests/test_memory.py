@@ -55,9 +55,10 @@ def run(command, env, statuses=(0,)):
     return done
 
 
-def run_trials(build, source, *arguments):
+def run_script(script, build, source, *arguments):
+    """Gives the script a library of the source, and returns the counts that it prints last."""
     library = build.link(build.object_of(source), "module.so", "-shared", "-Wl,-Bsymbolic")
-    command = [sys.executable, "-X", "faulthandler", "-m", "memory.trials", library, *arguments]
+    command = [sys.executable, "-X", "faulthandler", "-m", f"memory.{script}", library, *arguments]
     path = os.pathsep.join([str(ROOT / "tests"), *sys.path])
     counts = json.loads(run(command, build.env | {"PYTHONPATH": path}).stdout.splitlines()[-1])
     print(counts)
@@ -67,7 +68,7 @@ def run_trials(build, source, *arguments):
 @pytest.mark.parametrize("source", FILES, ids=lambda path: path.stem)
 @pytest.mark.parametrize("kind", SCALES)
 def test_kernels(kind, build, source):
-    counts = run_trials(build, source, "scales", *SCALES[kind])
+    counts = run_script("trials", build, source, "scales", *SCALES[kind])
     assert counts["succeeded"] >= counts["calls"] / 4
 
 
@@ -77,7 +78,7 @@ def test_random_programs(build, module, grammar, tmp_path):
     seeds = range(FIRST + module * PER_MODULE, FIRST + (module + 1) * PER_MODULE)
     source = tmp_path / "random.k"
     source.write_text("".join(subjects.GRAMMARS[grammar](seed).source for seed in seeds))
-    assert run_trials(build, source, grammar, *seeds)["refused"] > 0
+    assert run_script("trials", build, source, grammar, *seeds)["refused"] > 0
 
 
 @pytest.mark.parametrize("source", PROGRAMS, ids=lambda path: path.stem)
@@ -125,6 +126,12 @@ def test_each_refusal_of_the_c_library(plain, starved, call, dispatch):
     requests, expected = start(range(0))
     outcomes = {start(refused)[1] for refused in shortages(requests, 2 * requests)}
     assert outcomes - {expected} == {"refused"}
+
+
+def test_each_refusal_of_pythons_allocator(plain):
+    pytest.importorskip("_testcapi")
+    counts = run_script("interpreter", plain, builds.HERE / "interpreter.k")
+    assert counts["MemoryError"] > 0 < counts["Results"]
 
 
 def test_the_runtime_never_calls_new(kiln_bin):

@@ -22,6 +22,15 @@ inline nb::object checked(PyObject* object) {
     return nb::steal(object);
 }
 
+/// nanobind's own constructors leave a null pointer if there is no memory.
+inline nb::list new_list() {
+    return nb::steal<nb::list>(checked(PyList_New(0)).release());
+}
+
+inline nb::dict new_dict() {
+    return nb::steal<nb::dict>(checked(PyDict_New()).release());
+}
+
 /// Throws a Python exception, with a format as for PyErr_Format.
 template <class... Values>
 [[noreturn, gnu::cold]] void fail(PyObject* type, const char* format, Values... values) {

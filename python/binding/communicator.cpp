@@ -15,7 +15,7 @@ nb::object view_of(const void* data, int64_t bytes, int access) {
 }
 
 nb::list list_of(const int32_t* numbers, int32_t count) {
-    nb::list list;
+    nb::list list = new_list();
     for (int32_t i = 0; i < count; ++i)
         list.append(numbers[i]);
     return list;

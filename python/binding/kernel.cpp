@@ -137,7 +137,7 @@ kiln_status Kernel::invoke(const Build& build, void* const* pointers, const kiln
 
 /// Fills the slots, and gives the `kiln._gpu_call.GpuCall` that holds their arrays.
 nb::object Kernel::begin_on_gpu(PyObject* const* values, Slot* slots) {
-    nb::dict given;
+    nb::dict given = new_dict();
     std::vector<Slot*> borrowers;
     for (std::size_t i = 0; i < operands_.size(); ++i) {
         if (values[i] == nullptr || operands_[i].is_scalar()) {

@@ -88,7 +88,7 @@ void define_modules(nb::module_& core) {
 }
 
 nb::tuple shape_of(const Allocation& allocation) {
-    nb::list shape;
+    nb::list shape = new_list();
     for (const int64_t extent : std::span(allocation.array().extents, allocation.array().rank))
         shape.append(extent);
     return nb::tuple(shape);

@@ -25,7 +25,7 @@ PyObject* find(PyObject* value, std::span<const nb::object> path) {
 void insert(nb::dict columns, std::span<const nb::object> path, nb::handle value) {
     for (const nb::object& key : path.first(path.size() - 1)) {
         if (!columns.contains(key))
-            columns[key] = nb::dict();
+            columns[key] = new_dict();
         columns = nb::borrow<nb::dict>(nb::object(columns[key]));
     }
     columns[path.back()] = value;
@@ -66,7 +66,7 @@ bool Operand::describe(PyObject* value, Slot* slots) {
 }
 
 void Operand::convert(PyObject* value, std::span<PyObject* const> arguments, Slot* slots) const {
-    nb::list others;
+    nb::list others = new_list();
     for (const nb::handle argument : arguments)
         others.append(argument);
     const nb::object parts = call_python(description_.attr("convert"), nb::handle(value), others);
@@ -153,7 +153,7 @@ nb::object Operand::adopt(Slot* slots, Adopter adopter) const {
         return adopter(slots->array);
     if (kind_ == Kind::Scalar)
         return make_scalar(slots->scalar);
-    nb::dict columns;
+    nb::dict columns = new_dict();
     for (const Path& path : paths_)
         insert(columns, path, adopter(slots++->array));
     return columns;

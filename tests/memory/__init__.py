@@ -8,4 +8,5 @@
 | `trials.py` | what is done with one call; it runs as a process of its own |
 | `routines.k` | products, factorisations, staging and the loads that may stray |
 | `starved.cpp` | the runtime's own allocator, while malloc, mmap and new threads fail |
+| `interpreter.py` | calls through the binding while Python's own allocations fail |
 """
