@@ -123,7 +123,7 @@ def sliced_range(extent, sizes):
 
 def is_always_empty(base, item):
     """Going by a few calls."""
-    symbols, rng = (*LENGTHS, *TAPS, *BOUNDS), random.Random(0)
+    symbols, rng = (*LENGTHS, *TAPS, *BOUNDS, STEPS), random.Random(0)
     calls = [{symbol: rng.choice([1, 2, 5, 50, 500]) for symbol in symbols} for _ in range(8)]
     return not any(sliced_range(Cut("", base, [item]), sizes) for sizes in calls)
 
