@@ -62,7 +62,7 @@ FAULTS = {
     ),
     "fusion": Fault("fusion/merge_siblings.cpp", "«a->order != b->order» &&", "false"),
     "bins": Fault(
-        "bins.cpp", "latest[«folded.size()»]", "taken == bytes ? 0 : folded.size()", needs="1000]"
+        "bins.cpp", "latest[«folded.size()»]", "folded.size() - (taken > bytes)", needs="1000]"
     ),
     "overlaps": Fault("overlaps.cpp", "«source == target»", "true"),
     "buffers": Fault("buffers/storage.cpp", "«!is_used_later(occupant)»", "true"),
