@@ -60,6 +60,12 @@ bench-ranks: build
 	KILN_THREADS=2 OMP_PROC_BIND=true mpirun --bind-to none -n 1 $(BUILD)/bin/ranks_benchmark
 	mpirun --use-hwthread-cpus --bind-to hwthread -n 2 $(BUILD)/bin/ranks_benchmark
 
+# Fuzzes each parser under ASan and UBSan. FUZZ_FLAGS takes such as `--minutes 60 k uir`.
+fuzz: build $(BUILD)/fuzz/venv/installed
+	@scripts/setup libclang-rt-22-dev
+	cd tests && KILN_BIN=$(abspath $(KILN)) $(abspath $(BUILD))/fuzz/venv/bin/python \
+		-m fuzz.campaign --folder $(abspath $(BUILD))/fuzz --jobs $(JOBS) $(FUZZ_FLAGS)
+
 # Prints the rows of runtime/products/parameters.h that suit this machine.
 tune: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS) --target kiln_runtime
@@ -95,6 +101,9 @@ $(BUILD)/venv/linked: $(BUILD)/venv/nanobind | $(BUILD)/build.ninja
 	@touch $@
 
 $(BUILD)/lint/venv/installed: scripts/lint-requirements.txt | packages
+	$(install_requirements)
+
+$(BUILD)/fuzz/venv/installed: tests/fuzz/requirements.txt python/requirements.txt | packages
 	$(install_requirements)
 
 $(BUILD)/bench-venv/installed: benchmarks/requirements.txt | packages

@@ -21,13 +21,18 @@ kiln_default_goal := $(.DEFAULT_GOAL)
 -include $(KILN_DEPFILES)
 .DEFAULT_GOAL := $(kiln_default_goal)
 
-# $(call kiln_build,STEM) builds STEM.o and STEM.h.
-kiln_build = $(KILN) build '$<' --emit=obj -o '$1.o' --header '$1.h' -MF '$*.k.d' \
+kiln_quoted = '$(subst ','\'',$1)'
+
+# $(call kiln_run,OPTIONS,DEPFILE)
+kiln_run = $(KILN) build $(call kiln_quoted,$<) $1 -MF $(call kiln_quoted,$2) --for-make \
     $(KILNFLAGS) --cppflags $(CPPFLAGS)
 
+# $(call kiln_build,STEM) builds STEM.o and STEM.h.
+kiln_build = $(call kiln_run,--emit=obj -o $(call kiln_quoted,$1.o) \
+    --header $(call kiln_quoted,$1.h),$*.k.d)
+
 # $(call kiln_build_cuda,STEM) builds STEM.cu.
-kiln_build_cuda = $(KILN) build '$<' --emit=cuda -o '$1.cu' -MF '$1.cu.k.d' \
-    $(KILNFLAGS) --cppflags $(CPPFLAGS)
+kiln_build_cuda = $(call kiln_run,--emit=cuda -o $(call kiln_quoted,$1.cu),$1.cu.k.d)
 
 # The X of the target X.o, X.h or X.cu. $(basename) would take a path apart at its spaces.
 kiln_stem = $(subst .o//,,$(subst .h//,,$(subst .cu//,,$@//)))

@@ -10,12 +10,16 @@ namespace {
 
 using llvm::formatv;
 
-std::string namespace_name(const ir::ModuleInterface& module) {
+std::string namespace_name(const ir::ModuleInterface& module, const CNames& names) {
     const std::string name = identifier(module.name);
     const bool is_host_type = llvm::any_of(module.records, [&](const ir::RecordPtr& record) {
         return llvm::StringRef(record->host_type).ltrim(':') == name;
     });
-    return is_host_type || is_library_global(name) ? name + "_" : name;
+    std::string space = is_host_type || is_library_global(name) ? name + "_" : name;
+    // The C name of a kernel or a shape called `_` is no more than the module's prefix.
+    while (llvm::is_contained(names.kernels, space) || llvm::is_contained(names.structs, space))
+        space += "k";
+    return space;
 }
 
 void write_shape(Writer& out, const ir::Record& record, const ShapeNames& shape,
@@ -58,7 +62,7 @@ void write_shape(Writer& out, const ir::Record& record, const ShapeNames& shape,
 
 void write_wrappers(Writer& out, const ir::ModuleInterface& module, const CNames& names) {
     Namespace space(module);
-    const std::string name = namespace_name(module);
+    const std::string name = namespace_name(module, names);
     out.line("namespace " + name + " {");
     for (const auto& [i, record] : llvm::enumerate(module.records)) {
         out.line();

@@ -35,6 +35,7 @@ struct CompiledModule {
     std::vector<std::vector<CompiledPlan>> plans = {}; // as `kernels`, with none for most
     BriefExtents brief = {};
     std::vector<CompiledSharing> shared = {}; // as `kernels`, or empty
+    std::string source_name = {};             // of its file, without the folder
 };
 
 std::string print_source_file(const CompiledModule& module, const ir::Diagnostics& sources);

@@ -12,6 +12,8 @@
 #include "passes/plans/split.h"
 #include "passes/ranks/shares.h"
 
+#include <llvm/Support/Path.h>
+
 namespace kiln::driver {
 
 namespace {
@@ -149,6 +151,7 @@ const std::vector<ir::Values>* Compilation::slot_data() const {
 
 std::string Compilation::cpp(const CodeOptions& options) const {
     codegen::CompiledModule compiled{interface(), options.isas, {}, options.main};
+    compiled.source_name = llvm::sys::path::filename(dependencies().front());
     compiled.interface.kernels.clear();
     for (std::size_t k = 0; k < interface().kernels.size(); ++k) {
         const ir::KernelInterface& kernel = interface().kernels[k];

@@ -1,5 +1,7 @@
 #include "driver/difference.h"
 
+#include "frontend/saved_text.h"
+
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -8,24 +10,23 @@ namespace {
 
 constexpr std::size_t max_lines_shown = 15;
 
-/// Each keeps its line break, so that a missing one at the end is a difference.
-std::vector<std::string> lines_of(llvm::StringRef text) {
-    text.consume_front("\xEF\xBB\xBF");
+/// Editors choose how lines end, and whether the last one does.
+std::vector<std::string> lines_of(llvm::StringRef saved) {
+    saved.consume_front("\xEF\xBB\xBF");
+    std::string text = saved.str();
+    frontend::end_lines_with_feeds(text);
     std::vector<std::string> lines;
-    while (!text.empty()) {
-        auto [line, rest] = text.split('\n');
-        const bool is_ended = line.size() < text.size();
-        lines.push_back(is_ended ? line.rtrim('\r').str() + "\n" : line.str());
-        text = rest;
-    }
+    for (const llvm::StringRef line : llvm::split(text, '\n'))
+        lines.push_back(line.rtrim('\r').str());
+    if (lines.back().empty())
+        lines.pop_back();
     return lines;
 }
 
 std::string show(char mark, llvm::ArrayRef<std::string> lines, std::size_t number) {
     std::string text;
     for (const std::string& line : lines.take_front(max_lines_shown))
-        text += std::string{mark, ' '} + std::to_string(number++) + ": " + line +
-                (line.ends_with('\n') ? "" : " (no line break)\n");
+        text += std::string{mark, ' '} + std::to_string(number++) + ": " + line + "\n";
     if (lines.size() > max_lines_shown)
         text += std::string{mark, ' '} + "and " + std::to_string(lines.size() - max_lines_shown) +
                 " more lines\n";

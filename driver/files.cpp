@@ -21,40 +21,30 @@ void check_written(const std::string& path, std::error_code error) {
         usage_error("cannot write " + path + ": " + error.message());
 }
 
-/// With links followed, so that a link to an output stays a link.
-std::string resolved(const std::string& path) {
+/// With links followed, so that a link to an output stays a link, even before that exists.
+std::string resolved(const std::string& path, int links_left = 40) {
     std::error_code error;
     const auto absolute = std::filesystem::absolute(path, error);
     const auto real = std::filesystem::weakly_canonical(absolute, error);
-    return error ? path : real.string();
+    if (error)
+        return path;
+    const auto target = std::filesystem::read_symlink(real, error);
+    return error || links_left == 0 ? real.string()
+                                    : resolved(real.parent_path() / target, links_left - 1);
 }
 
 void write(llvm::raw_fd_ostream& stream, llvm::ArrayRef<llvm::StringRef> pieces,
            const std::string& path) {
     for (const llvm::StringRef piece : pieces)
         stream << piece;
-    stream.flush();
+    // A file system on a network may find that it is full only when the file is closed.
+    if (path == "-")
+        stream.flush();
+    else
+        stream.close();
     const std::error_code error = stream.error();
     stream.clear_error();
     check_written(path, error);
-}
-
-std::string escape_for_make(const std::string& path) {
-    std::string escaped;
-    std::size_t backslashes = 0;
-    for (const char c : path) {
-        if (c == '\n')
-            usage_error("a depfile cannot name a path that holds a line break: " + path);
-        if (c == ' ')
-            escaped.append(backslashes + 1, '\\');
-        else if (c == '#' || c == ':')
-            escaped += '\\';
-        else if (c == '$')
-            escaped += '$';
-        escaped += c;
-        backslashes = c == '\\' ? backslashes + 1 : 0;
-    }
-    return escaped;
 }
 
 } // namespace
@@ -86,11 +76,11 @@ void check_outputs(const std::vector<std::string>& outputs,
                    const std::vector<std::string>& inputs) {
     std::vector<std::string> seen;
     for (const std::string& output : outputs) {
+        for (const std::string& input : inputs)
+            if (output != "-" && fs::is_regular_file(input) && fs::equivalent(output, input))
+                usage_error("the output " + output + " would overwrite the input " + input);
         if (is_stream(output))
             continue;
-        for (const std::string& input : inputs)
-            if (fs::equivalent(output, input))
-                usage_error("the output " + output + " would overwrite the input " + input);
         if (llvm::is_contained(seen, resolved(output)))
             usage_error("two outputs would be written to " + output);
         seen.push_back(resolved(output));
@@ -144,17 +134,6 @@ void Outputs::commit() {
     }
     for (const auto& [path, temporary] : staged_)
         check_written(path, fs::rename(temporary, path));
-}
-
-std::string depfile_text(const std::vector<std::string>& targets,
-                         const std::vector<std::string>& dependencies) {
-    std::string text = llvm::join(llvm::map_range(targets, escape_for_make), " ") + ":";
-    for (const std::string& dependency : dependencies)
-        text += " \\\n  " + escape_for_make(dependency);
-    text += "\n";
-    for (const std::string& import : llvm::drop_begin(dependencies))
-        text += "\n" + escape_for_make(import) + ":\n";
-    return text;
 }
 
 } // namespace kiln::driver

@@ -48,8 +48,4 @@ private:
     std::vector<Streamed> streamed_;
 };
 
-/// Rules for Make and Ninja. Each import is also a target, so that deleting it breaks no build.
-std::string depfile_text(const std::vector<std::string>& targets,
-                         const std::vector<std::string>& dependencies);
-
 } // namespace kiln::driver

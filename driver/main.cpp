@@ -8,6 +8,7 @@
 #include <llvm/Support/Signals.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -53,6 +54,7 @@ ExitStatus run(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
     kiln::driver::catch_crashes(argv[0]);
+    std::signal(SIGXFSZ, SIG_IGN); // a file past its quota is a failed write, and no crash
     const kiln::driver::ExitStatus status = kiln::driver::run(argc, argv);
     std::fflush(stdout);
     // LLVM's static destructors take time and do nothing that matters.

@@ -7,6 +7,7 @@
 namespace kiln::frontend {
 
 inline constexpr std::size_t max_source_bytes = 16 << 20;
+inline constexpr std::size_t max_tokens = 4'000'000;
 inline constexpr int max_import_depth = 64;
 /// Of brackets and blocks in one file.
 inline constexpr int max_nesting = 200;
@@ -16,6 +17,8 @@ inline constexpr int max_depth = 1000;
 inline constexpr std::size_t max_inlined_expressions = 300'000;
 inline constexpr std::size_t max_instances = 64;
 inline constexpr std::size_t max_record_scalars = 1024;
+/// Elements of an array literal, with those of the arrays in it.
+inline constexpr std::size_t max_listed_elements = 2'000'000;
 /// Arguments of one `stack` or `concat`.
 inline constexpr std::size_t max_joined_arrays = 256;
 /// Matrices, diagonals and fns in one lazy operator, counted once per use.
@@ -26,6 +29,8 @@ inline constexpr std::int64_t max_recomputed_steps = 10'000;
 inline constexpr std::int64_t max_uir_buffer = (std::int64_t{1} << 31) - 1;
 inline constexpr std::int64_t max_uir_elements = std::int64_t{1} << 40;
 inline constexpr std::int64_t max_uir_slot = 1023;
+/// Not a limit: after this many errors, the rest of the source is left unread.
+inline constexpr std::size_t enough_errors = 50;
 /// Not a limit: per-element code keeps arrays of up to this many elements in registers.
 inline constexpr std::size_t max_unrolled_elements = 128;
 

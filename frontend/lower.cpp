@@ -1,5 +1,6 @@
 #include "frontend/lower.h"
 
+#include "frontend/lower/inlined_size.h"
 #include "frontend/lower/kernels.h"
 
 #include <algorithm>
@@ -60,6 +61,7 @@ ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics, Survey* s
     module.interface.name = sources.name;
     ShapeCache shapes;
     try {
+        check_inlined_sizes(sources, diagnostics);
         for (const SourceFile& file : sources.files) {
             const bool is_first = &file == &sources.files.front();
             for (const ast::Function& function : file.syntax.functions) {

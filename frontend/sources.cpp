@@ -1,11 +1,12 @@
 #include "frontend/sources.h"
 
 #include "frontend/limits.h"
+#include "frontend/saved_text.h"
 #include "frontend/syntax/parser.h"
 #include "ir/scalar_type.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/JSON.h>
 #include <llvm/Support/Path.h>
 
 #include <algorithm>
@@ -24,14 +25,22 @@ bool is_header(llvm::StringRef path) {
     return std::ranges::contains(extensions, std::string_view(llvm::sys::path::extension(path)));
 }
 
-/// Why the bytes are not source text; empty if they are.
-std::string encoding_fault(llvm::StringRef text) {
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.contains('\0'))
-        return "the file is UTF-16 or binary, not UTF-8";
-    if (std::size_t offset = 0; !llvm::json::isUTF8(text, &offset))
-        return "line " + std::to_string(text.take_front(offset).count('\n') + 1) +
-               " is not valid UTF-8";
-    return "";
+/// Stops soon after the limit, since a device or a pipe need have no end.
+llvm::Expected<std::string> read_to_limit(const std::string& path) {
+    llvm::Expected<fs::file_t> file = fs::openNativeFileForRead(path);
+    if (!file)
+        return file.takeError();
+    const llvm::scope_exit close([&] { std::ignore = fs::closeFile(*file); });
+    std::string text;
+    for (std::array<char, 1U << 14U> piece{}; text.size() <= max_source_bytes;) {
+        llvm::Expected<std::size_t> size = fs::readNativeFile(*file, piece);
+        if (!size)
+            return size.takeError();
+        if (*size == 0)
+            break;
+        text.append(piece.data(), *size);
+    }
+    return text;
 }
 
 /// Where a file is.
@@ -189,16 +198,16 @@ std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnost
         return std::nullopt;
     };
     const std::string* held = unsaved ? unsaved(path) : nullptr;
-    auto buffer = held != nullptr ? llvm::MemoryBuffer::getMemBuffer(*held, path)
-                                  : llvm::MemoryBuffer::getFile(path);
-    if (!buffer)
-        return refuse("unreadable", "cannot read the file: " + buffer.getError().message());
-    if ((*buffer)->getBufferSize() > max_source_bytes)
+    llvm::Expected<std::string> text = held != nullptr ? *held : read_to_limit(path);
+    if (!text)
+        return refuse("unreadable", "cannot read the file: " + toString(text.takeError()));
+    if (text->size() > max_source_bytes)
         return refuse("too-large", "the file is larger than " +
                                        std::to_string(max_source_bytes >> 20U) + " MiB");
-    if (const std::string fault = encoding_fault((*buffer)->getBuffer()); !fault.empty())
+    end_lines_with_feeds(*text);
+    if (const std::string fault = encoding_fault(*text); !fault.empty())
         return refuse("bad-encoding", fault, "save it as UTF-8");
-    return diagnostics.add_file(std::move(*buffer));
+    return diagnostics.add_file(llvm::MemoryBuffer::getMemBufferCopy(*text, path));
 }
 
 Sources load_sources(const std::string& path, const HeaderOptions& options,

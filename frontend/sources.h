@@ -42,7 +42,7 @@ struct Sources {
     std::vector<std::string> dependencies;
 };
 
-/// Gives the text that an editor holds for a path, if it does. That must outlive the diagnostics.
+/// Gives the text that an editor holds for a path, if it does.
 using UnsavedText = std::function<const std::string*(const std::string& path)>;
 
 /// The text, which `diagnostics` keeps alive; nothing once an error about the file is reported.

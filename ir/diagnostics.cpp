@@ -8,6 +8,7 @@ namespace kiln::ir {
 namespace {
 
 constexpr std::size_t max_errors = 50;
+constexpr std::size_t max_shown_line = 10'000;
 
 bool starts_character(char byte) {
     return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
@@ -57,7 +58,7 @@ void Diagnostics::error(Location location, std::string name, std::string message
            .column = 1 + static_cast<int>(std::ranges::count_if(before, starts_character)),
            .message = std::move(message),
            .hint = std::move(hint),
-           .source_line = line.str()});
+           .source_line = line.size() <= max_shown_line ? line.str() : ""});
 }
 
 void Diagnostics::error(Diagnostic diagnostic) {

@@ -7,6 +7,7 @@ namespace {
 
 /// Above the id of any extent.
 constexpr int first_atom = 1 << 28;
+constexpr int max_atoms = 200;
 
 bool is_index(const Value& value) {
     return value.type() == Type::scalar(ScalarType::I64);
@@ -64,8 +65,12 @@ std::optional<Extent> IndexAlgebra::evaluate(const Node& node) try {
     case Op::Mul:
         // Multiplying out what the user computes would gain nothing, and grow without bound.
         return cannot_wrap(a) || cannot_wrap(b) ? std::optional(a * b) : std::nullopt;
-    default: return is_extent(b) ? std::optional(quotient(a, b)) : std::nullopt;
+    default: break;
     }
+    // Each reshape of a transpose doubles the quotients within quotients, so it stops somewhere.
+    const bool is_vast =
+        has_atom(a, [left = max_atoms](const Atom&) mutable { return --left < 0; });
+    return is_extent(b) && !is_vast ? std::optional(quotient(a, b)) : std::nullopt;
 } catch (const std::overflow_error&) {
     return std::nullopt;
 }

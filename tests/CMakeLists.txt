@@ -13,6 +13,7 @@ add_test(NAME unit COMMAND kiln_unit_tests)
 add_test(NAME golden COMMAND kiln_command test tests/golden WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME examples COMMAND kiln_command test examples WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+add_subdirectory(fuzz)
 add_subdirectory(hosts/ranks)
 
 # Looked for when the tests run, so that the environment may be made after configuring.

@@ -94,10 +94,8 @@ def test_goldens_are_written_once_and_hold_from_any_folder(kiln, tmp_path):
 def test_a_difference_shows_its_lines(kiln, tmp_path):
     write(tmp_path, {"p.k": 'print("a\\nb\\nc\\n")', "p.expected": "a\nB\nc\n"})
     assert "\n- 2: B\n+ 2: b\n\n" in kiln("test", "p.k", status=1).stdout
-    write(tmp_path, {"p.expected": "a\nb\nc"})
-    assert "- 3: c (no line break)" in kiln("test", "p.k", status=1).stdout
-    write(tmp_path, {"p.expected": "\ufeffa\r\nb\r\nc\r\n"})
-    assert kiln("test", "p.k").stdout == "1 passed, 0 failed\n"
+    write(tmp_path, {"p.expected": "a\nb\nc\n\n"})
+    assert "\n- 4: \n" in kiln("test", "p.k", status=1).stdout
 
 
 def test_update_never_blesses_the_wrong_outcome(kiln, tmp_path):

@@ -1,20 +1,10 @@
-"""Source at and past each limit, files as editors save them, and text that must stay text."""
+"""Source at and past each limit, and source that could make the compiler's work explode."""
 
-import codecs
 import json
+import resource
+import subprocess
 
 import pytest
-from random_programs.paths import build, output_of
-
-PROGRAM = """// Doubles a größe.
-kernel twice(größe: f64) -> f64 {
-    return größe * 2.0 // two times
-}
-print.blk {
-    twice:
-      {{ twice(1.5) }}
-}
-"""
 
 
 def nested(depth):
@@ -39,6 +29,60 @@ def calls(depth, body="g{}(x)"):
 
 def doubling_calls(depth):
     return calls(depth, "g{}(x) * g{}(x + 1.0)")
+
+
+def doubling_calls_on_arrays(depth):
+    return doubling_calls(depth).replace("f64", "f64[n]")
+
+
+def unrolled_calls(depth):
+    """Few expressions, but each stands for 128."""
+    lifted = f"kernel lifted(x: f64[n]) -> f64[n] {{ return g{depth}(x) }}"
+    leaf = "var a = full(x, [128])  a = a * a + x  return sum(a)"
+    return doubling_calls(depth).replace("{ return x }", f"{{ {leaf} }}") + lifted
+
+
+def chain(depth, step, start="x", result="a{}"):
+    """Each `A` in a step stands for the step before."""
+    steps = "".join(f"const a{i + 1} = {step.replace('A', f'a{i}')}\n" for i in range(depth))
+    return f"""kernel f(x: f64[m, n], v: f64[n]) -> f64 {{
+        const a0 = {start}\n{steps} return sum({result.format(depth)}) }}"""
+
+
+def doubling_operators(depth):
+    return chain(depth, "A @ A", "diag(v)", "a{} @ v")
+
+
+def doubling_closures(depth):
+    step = "matfree(n, n, fn(u) { return A @ (A @ u) }, fn(u) { return u })"
+    return chain(depth, step, "diag(v)", "a{} @ v")
+
+
+def doubling_extents(depth):
+    return chain(depth, "concat(A, A)", "[1.0]")
+
+
+def nested_lists(depth):
+    return chain(depth, f"[{'A, ' * 40}]", "1.0")
+
+
+def nested_shapes(depth, fields="a: S, b: S"):
+    shapes = "".join(
+        f"shape(S{i + 1}) {{ {fields.replace('S', f'S{i}')} }}\n" for i in range(depth)
+    )
+    return f"shape(S0) {{ x: u8 }}\n{shapes}kernel f(s: S{depth}[n]) {{ }}"
+
+
+def axes_of_fields(depth):
+    return nested_shapes(depth, "a: S[1]")
+
+
+def square(side):
+    return f"kernel f(x: f64[{side}, {side}]) -> f64 {{ return sum(x) }}"
+
+
+def tokens(count):
+    return ";" * count
 
 
 def axes(count):
@@ -69,6 +113,16 @@ LIMITS = [
     (long_sum, 1, 10**6, "more than 1000 operations deep"),
     (calls, 300, 1001, "nested more than 1000 deep"),
     (doubling_calls, 10, 60, "larger than 300000 expressions"),
+    (doubling_calls_on_arrays, 2, 60, "larger than 300000 expressions"),
+    (unrolled_calls, 0, 12, "larger than 300000 expressions"),
+    (doubling_closures, 2, 60, "larger than 300000 expressions"),
+    (doubling_operators, 2, 60, "at most 512 parts"),
+    (doubling_extents, 3, 70, "an extent is too large"),
+    (square, 2**20, 2**32, "an extent is too large"),
+    (nested_lists, 1, 8, "at most 2000000 elements"),
+    (nested_shapes, 2, 60, "at most 1024 scalars"),
+    (axes_of_fields, 7, 8, "at most 8 axes"),
+    (tokens, 4_000_000, 4_000_001, "at most 4000000 tokens"),
     (axes, 8, 9, "at most 8 axes"),
     (wide_shape, 1024, 1025, "at most 1024 scalars"),
     (wide_shape, 2, 2**62, "at most 1024 scalars"),
@@ -76,18 +130,74 @@ LIMITS = [
 ]
 
 
+@pytest.fixture
+def bounded(kiln_bin, tmp_path):
+    """Gives the errors of a command that has 1 GB, and far more time than it needs."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    def run(*arguments, status=1):
+        command = [kiln_bin, *arguments]
+        done = subprocess.run(
+            command, cwd=tmp_path, preexec_fn=limit, capture_output=True, text=True
+        )
+        assert done.returncode == status, done.stderr[:1000]
+        return done.stderr
+
+    return run
+
+
 @pytest.mark.parametrize(("source", "accepted", "refused", "message"), LIMITS)
-def test_source_past_a_limit_is_refused(kiln, tmp_path, source, accepted, refused, message):
+def test_source_past_a_limit_is_refused(
+    kiln, bounded, tmp_path, source, accepted, refused, message
+):
     (tmp_path / "p.k").write_text(source(accepted))
     kiln("build", "p.k", "--emit=llvm", "--isa=v3", "--target=x86_64-linux-gnu", "-o", "p.ll")
     (tmp_path / "p.k").write_text(source(refused))
-    assert message in kiln("check", "p.k", status=1).stderr
+    assert message in bounded("check", "p.k")
 
 
 @pytest.mark.parametrize("piece", ["-", "!", "2.0 ** ", "if (true) 1 else ", "[", "abs("])
 def test_no_other_form_of_nesting_overflows_the_stack(kiln, tmp_path, piece):
     (tmp_path / "p.k").write_text(f"const x = {piece * 200_000}1")
     assert "deep" in kiln("check", "p.k", status=1).stderr
+
+
+FLOODS = {
+    "brackets": ("p.k", "const x = " + "(" * 16_000_000),
+    "errors": ("p.k", "a\n" * 3_000_000),
+    "errors on one line": ("p.k", "$ ".ljust(300) * 50_000),
+    "unknown names": ("p.k", "".join(f"const a{i} = b{i}\n" for i in range(50_000))),
+    "long names": ("p.k", f"const {'a' * 10**6} = 1  const b = {'c' * 10**6}"),
+    "open holes": ("p.k", "print.blk {" + "{{ " * 3_000_000),
+    "uir errors": ("p.uir", "a\n" * 8_000_000),
+}
+
+
+@pytest.mark.parametrize("flood", FLOODS)
+def test_a_flood_of_mistakes_is_cut_short(bounded, tmp_path, flood):
+    name, text = FLOODS[flood]
+    (tmp_path / name).write_text(text)
+    assert 0 < bounded("check", name).count("error:") <= 50
+
+
+def test_a_source_without_an_end(bounded):
+    assert "larger than 16 MiB" in bounded("check", "/dev/zero")
+
+
+def test_a_chain_of_shuffles_compiles(bounded, tmp_path):
+    (tmp_path / "p.k").write_text(chain(40, "reshape(A.T, [m, n])"))
+    assert bounded("build", "p.k", "--emit=cpp", "-o", "p.cpp", status=0) == ""
+
+
+def test_a_file_is_read_once_however_many_paths_import_it(bounded, tmp_path):
+    for i in range(60):
+        for side in "ab":
+            imports = f'import "a{i + 1}.k"  import "b{i + 1}.k"' if i < 59 else ""
+            (tmp_path / f"{side}{i}.k").write_text(f"{imports}  const {side}{i} = 1")
+    assert bounded("check", "a0.k", status=0) == ""
 
 
 def test_depth_of_imports(kiln, tmp_path):
@@ -102,105 +212,3 @@ def test_a_missing_file(kiln):
     (error,) = json.loads(kiln("check", "--json", "missing.k", status=1).stdout)
     assert (error["name"], error["file"]) == ("unreadable", "missing.k")
     assert "No such file" in error["message"]
-
-
-@pytest.mark.parametrize(
-    "saved",
-    [
-        PROGRAM,
-        "\ufeff" + PROGRAM,
-        PROGRAM.replace("\n", "\r\n"),
-        PROGRAM.replace("    ", "\t"),
-        PROGRAM.replace("{\n", "{ \t\n").rstrip(),
-        PROGRAM.replace("return ", "return\u00a0"),
-    ],
-    ids=["clean", "bom", "crlf", "tabs", "trailing space", "no-break space"],
-)
-def test_a_file_as_editors_save_it_runs_the_same(kiln, tmp_path, saved):
-    (tmp_path / "p.k").write_bytes(saved.encode())
-    assert kiln("run", "p.k").stdout == "twice:\n  3\n"
-
-
-def test_positions_do_not_count_a_bom_or_a_carriage_return(kiln, tmp_path):
-    (tmp_path / "p.k").write_bytes(codecs.BOM_UTF8 + b"const a = b\r\nconst c = d\r\n")
-    errors = json.loads(kiln("check", "--json", "p.k", status=1).stdout)
-    assert [(error["line"], error["column"]) for error in errors] == [(1, 11), (2, 11)]
-
-
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "latin-1"])
-def test_other_encodings_are_refused_with_the_cure(kiln, tmp_path, encoding):
-    (tmp_path / "p.k").write_bytes(PROGRAM.encode(encoding))
-    (error,) = json.loads(kiln("check", "--json", "p.k", status=1).stdout)
-    assert (error["name"], error["hint"]) == ("bad-encoding", "save it as UTF-8")
-
-
-def test_curly_quotes_are_text_only_inside_straight_ones(kiln, tmp_path):
-    (tmp_path / "p.k").write_text('print.ln("\u201cyes\u201d")')
-    assert kiln("run", "p.k").stdout == "\u201cyes\u201d\n"
-    (tmp_path / "p.k").write_text("print.ln(\u201cno\u201d)")
-    assert "write a straight quote" in kiln("run", "p.k", status=1).stderr
-
-
-AWKWARD = r"""100% %s %n {0} "a" 'b' \n \u0041 ??/ */ /* // )" R"( ü """ + "\\"
-
-
-def quoted(text):
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
-
-
-def test_text_stays_text_in_prints_and_messages(kiln, tmp_path):
-    text = quoted(AWKWARD)
-    source = f"print.ln({text})\nprint.blk {{\n{AWKWARD}\n}}\nrequire(false, {text})"
-    (tmp_path / "p.k").write_text(source)
-    done = kiln("run", "p.k", status=3)
-    assert done.stdout == f"{AWKWARD}\n" * 2
-    assert done.stderr.endswith(f": {AWKWARD}\n")
-
-
-@pytest.mark.parametrize("toolchain", [None, "gcc", "clang"])
-def test_comments_and_file_names_stay_text_in_generated_code(kiln, tmp_path, toolchain):
-    source = tmp_path / 'a "b" 100%s *\\.k'
-    source.write_text(
-        f"// {AWKWARD}\nkernel at(x: f64[n], i: i64) -> f64 {{ return sum(x) + x[i] }}"
-    )
-    module = build(source, tmp_path, toolchain)
-    assert AWKWARD in module.at.__doc__
-    with pytest.raises(IndexError) as failure:
-        module.at([1.0], 1)
-    assert f"{source.name}:2: index 1" in str(failure.value)
-    kiln("build", source, "--emit=header", "-o", "p.h")
-    flags = kiln("config", "--cflags").stdout.split()
-    output_of("gcc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *flags, tmp_path / "p.h")
-
-
-# Keywords and macros of C++, and names that generated code uses for itself.
-NAMES = [
-    *("new", "class", "int", "auto", "template", "this", "errno", "NULL", "linux", "EOF"),
-    *("INFINITY", "std", "kiln", "rt", "main", "frame", "at", "result", "size", "walk", "load"),
-    *("store", "select", "splat", "convert", "slot", "Span", "Order", "Sum", "Frame", "active"),
-    *("t", "i", "i_2", "sum_terms", "KILN_OK", "KILN_BODY", "_Reserved", "__x", "kernels", "v3"),
-    *("é", "u00e9"),
-]
-
-
-@pytest.mark.parametrize("toolchain", [None, "gcc"])
-def test_names_do_not_clash_with_generated_code(tmp_path, toolchain):
-    fields = ", ".join(f"{name}: f64" for name in NAMES)
-    locals_ = "".join(f"const {name} = k.{name} * k.{name}\n" for name in NAMES)
-    squares = " + ".join(f"{name} * {name}" for name in NAMES)
-    kernels = "".join(f"kernel {name}(x: f64) -> ({name}: f64) {{ return x }}\n" for name in NAMES)
-    module = build(
-        f"""shape(Names) {{ {fields} }}
-        kernel parameters(x: f64[n], {fields}) -> f64 {{ return sum(x * x + ({squares})) }}
-        kernel locals(rows: Names[n]) -> f64 {{
-            init(rows) | kernel k |> reduce {{ s[f64]  {locals_}  s += {squares} }}
-            | reduce r |> return r.s
-        }}
-        {kernels}""",
-        tmp_path,
-        toolchain,
-    )
-    values = range(len(NAMES))
-    assert module.parameters([1.0], *values) == 1 + sum(value**2 for value in values)
-    assert module.locals([tuple(values)]) == sum(value**4 for value in values)
-    assert module.frame(2.0) == 2.0

@@ -1,10 +1,12 @@
 """Compiling, the cache, and libraries that are built ahead of time."""
 
+import errno
 import os
 import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import kiln
 import numpy as np
@@ -145,6 +147,41 @@ def test_a_damaged_cache_is_repaired(cache, builds, damage):
 def test_a_cache_that_cannot_be_made_is_done_without(write, monkeypatch):
     monkeypatch.setenv("KILN_CACHE_DIR", str(write("file", "") / "cache"))
     assert kiln.compile(giving(41)).f() == 41
+
+
+def test_a_full_cache_costs_only_time(cache, monkeypatch):
+    create = os.open
+
+    def create_on_a_full_disk(path, flags, *more, **options):
+        is_full = flags & os.O_CREAT and str(path).startswith(str(cache))
+        descriptor = create(path, flags, *more, **options)
+        if is_full:
+            with open("/dev/full", "wb") as full:  # noqa: PTH123
+                os.dup2(full.fileno(), descriptor)
+        return descriptor
+
+    def write_a_part(path, content, write=Path.write_bytes):
+        if path.parent != cache:
+            return write(path, content)
+        write(path, content[:100])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "open", create_on_a_full_disk)
+    monkeypatch.setattr(Path, "write_bytes", write_a_part)
+    assert kiln.compile(giving(2718)).f() == 2718
+    assert list(cache.iterdir()) == []
+
+
+def test_the_drafts_of_killed_processes_are_cleared(write):
+    old, recent = (write(f"cache/{_cache.DRAFT}{age}", "half") for age in ("old", "recent"))
+    os.utime(old, (0, 0))
+    kiln.compile(giving(1))
+    assert [old.exists(), recent.exists()] == [False, True]
+
+
+def test_a_name_is_spelled_as_python_reads_it():
+    module = kiln.compile("kernel \u00b5(\u00b5: i64) -> i64 { return \u00b5 }")
+    assert eval("module.\u00b5(\u00b5=3)", {"module": module}) == 3
 
 
 def test_the_cache_drops_what_is_least_used(cache, builds, monkeypatch, write):

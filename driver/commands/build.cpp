@@ -2,6 +2,7 @@
 #include "codegen/header.h"
 #include "driver/commands/commands.h"
 #include "driver/commands/common.h"
+#include "driver/depfile.h"
 #include "driver/files.h"
 #include "driver/toolchain/clang.h"
 #include "driver/toolchain/link.h"
@@ -23,13 +24,22 @@ codegen::MainFunction main_function(const BuildCommand& command) {
 }
 
 /// The generated header includes the imported ones, and a compiler looks beside it first.
+void check_included(llvm::StringRef imported, const ir::ModuleInterface& module,
+                    const std::filesystem::path& path) {
+    if (path.filename() == std::filesystem::path(imported.str()).lexically_normal())
+        usage_error("the generated " + path.string() +
+                    " would include itself in place of the imported " + imported.str() +
+                    "; name it " + module.name + ".k.h instead");
+    // An #include has no escapes. A name with a quote goes between < and >.
+    if (imported.find_first_of("\r\n") != llvm::StringRef::npos ||
+        (imported.contains('"') && (imported.contains('>') || imported.contains("/*"))))
+        usage_error("no #include can name the imported " + imported.str() + "; rename it");
+}
+
 std::string header_text(const ir::ModuleInterface& module, const std::filesystem::path& path) {
     for (const ir::RecordPtr& record : module.records)
-        if (!record->host_header.empty() &&
-            path.filename() == std::filesystem::path(record->host_header).lexically_normal())
-            usage_error("the generated " + path.string() +
-                        " would include itself in place of the imported " + record->host_header +
-                        "; name it " + module.name + ".k.h instead");
+        if (!record->host_header.empty())
+            check_included(record->host_header, module, path);
     return codegen::print_header(module);
 }
 
@@ -109,11 +119,14 @@ void execute(const BuildCommand& command) {
         written.push_back(depfile);
     check_outputs(written, compilation.dependencies());
 
+    // Nothing is on disk while this takes its time, so a kill leaves no litter.
+    const std::string product = generate(command, compilation);
     // The depfile comes first, so that an interrupted build leaves no output without its rules.
     Outputs outputs;
     if (!depfile.empty())
-        outputs.add(depfile, {depfile_text(targets, compilation.dependencies())});
-    outputs.add(command.output, {generate(command, compilation)}, links);
+        outputs.add(depfile,
+                    {depfile_text(targets, compilation.dependencies(), command.depfile_for_make)});
+    outputs.add(command.output, {product}, links);
     if (!command.header.empty())
         outputs.add(command.header, {header_text(compilation.interface(), command.header)});
     outputs.commit();

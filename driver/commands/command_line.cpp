@@ -135,6 +135,8 @@ void add_build(CLI::App& app) {
     parser.add_flag("--MD", build.write_depfile, "Or -MD: also write OUT's depfile, ending in .d");
     parser.add_option("--MF", build.depfile, "Or -MF: write the depfile here")
         ->type_name("DEPFILE");
+    parser.add_flag("--for-make", build.depfile_for_make,
+                    "Escape % = * ? [ in the depfile, as only Make reads them");
     parser.add_option("--isa", build.isas, "Some of v3,v4 or neon; by default all of the target's")
         ->type_name("LIST")
         ->delimiter(',')

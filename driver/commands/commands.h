@@ -32,6 +32,7 @@ struct BuildCommand {
     std::string header;
     bool write_depfile = false;
     std::string depfile;
+    bool depfile_for_make = false;
     std::vector<std::string> isas;
     bool no_main = false;
     bool mpi = false;

@@ -124,12 +124,7 @@ KernelCall::KernelCall(const Compilation& compilation, std::size_t index,
       values_(std::move(arguments)) {
     for (const ir::Port& result : compilation.interface().kernels[index].instances.front().results)
         values_.emplace_back().arrays.resize(result.shape.empty() ? 0 : ir::slot_count(result));
-    for (Value& value : values_) {
-        if (value.arrays.empty())
-            slots_.push_back(&value.scalar);
-        for (kiln_array& array : value.arrays)
-            slots_.push_back(&array);
-    }
+    slots_ = slots_of(values_);
 }
 
 void KernelCall::invoke(kiln_call& record) {

@@ -69,9 +69,14 @@ void save_outcomes(const ir::Signature& signature, const std::vector<Value>& val
 void run_kernel(const RunCommand& command, const Compilation& compilation, std::size_t index) {
     const ir::Signature& signature = compilation.interface().kernels[index].instances.front();
     const std::vector<std::string> texts = match_arguments(command, compilation, index);
-    if (!command.output_folder.empty())
+    if (!command.output_folder.empty()) {
+        std::vector<std::string> paths;
         for (const Outcome& outcome : outcomes_of(signature))
-            check_outputs({outcome_path(command.output_folder, outcome)}, texts);
+            paths.push_back(outcome_path(command.output_folder, outcome));
+        std::vector<std::string> inputs = compilation.dependencies();
+        inputs.append_range(texts);
+        check_outputs(paths, inputs);
+    }
 
     KernelCall call(compilation, index, read_arguments(compilation, index, texts),
                     rt::settings().dispatch);

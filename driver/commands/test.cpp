@@ -5,6 +5,7 @@
 #include "driver/difference.h"
 #include "driver/files.h"
 #include "driver/toolchain/jit.h"
+#include "frontend/saved_text.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/PrettyStackTrace.h>
@@ -125,9 +126,14 @@ std::string mismatch(const Golden& golden) {
     const std::string path = golden.path;
     if (!stdfs::exists(golden.path))
         return path + " is missing; --update would write:\n" + difference("", golden.actual);
-    const std::string lines =
-        difference(read_file(path)->getMemBufferRef().getBuffer(), golden.actual);
-    return lines.empty() ? "" : path + " differs (- expected, + actual):\n" + lines;
+    const auto file = read_file(path);
+    const llvm::StringRef expected = file->getMemBufferRef().getBuffer();
+    const std::string lines = difference(expected, golden.actual);
+    if (lines.empty())
+        return "";
+    if (const std::string fault = frontend::encoding_fault(expected); !fault.empty())
+        return path + ": " + fault + "; save it as UTF-8\n";
+    return path + " differs (- expected, + actual):\n" + lines;
 }
 
 /// Runs in the test's own folder, so that the paths in its output do not depend on ours.
@@ -142,6 +148,7 @@ void run_test(const stdfs::path& test, const SourceOptions& source, bool update)
         if (!update) {
             mismatches += problem;
         } else if (!problem.empty()) {
+            check_outputs({golden.path}, {test.filename()});
             Outputs outputs;
             outputs.add(golden.path, {golden.actual});
             outputs.commit();

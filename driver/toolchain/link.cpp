@@ -8,7 +8,12 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/Program.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
 
 namespace kiln::driver {
 namespace {
@@ -21,9 +26,12 @@ std::string find_compiler_driver() {
 }
 
 std::string link(const std::string& object, const std::vector<std::string>& flags) {
+    // LLVM's own function would also fill in any % in TMPDIR.
     llvm::SmallString<128> folder;
-    if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("kiln", folder))
-        usage_error("cannot make a temporary folder: " + error.message());
+    llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+    folder += "/kiln-XXXXXX";
+    if (mkdtemp(const_cast<char*>(folder.c_str())) == nullptr)
+        usage_error("cannot make the folder " + folder.str().str() + ": " + std::strerror(errno));
     const llvm::scope_exit cleanup(
         [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
     const std::string input = (folder + "/module.o").str();

@@ -1,8 +1,10 @@
 // Reads an argument from JSON.
 #include "driver/failure.h"
 #include "driver/values/json.h"
+#include "frontend/saved_text.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/JSON.h>
 #include <nlohmann/json.hpp>
 
 #include <cmath>
@@ -39,12 +41,23 @@ std::string quote_special_floats(llvm::StringRef text) {
 }
 
 Json parse(llvm::StringRef text, const std::string& origin) {
+    const std::string refusal = origin + " is not valid JSON: ";
+    // The library would take the first zero byte of UTF-16 for the end.
+    if (const std::string fault = frontend::encoding_fault(text); !fault.empty())
+        usage_error(refusal + fault + "; save it as UTF-8");
+    std::string plain = quote_special_floats(text);
+    frontend::end_lines_with_feeds(plain);
     try {
-        return Json::parse(quote_special_floats(text));
+        return Json::parse(plain);
     } catch (const Json::exception& error) {
-        // The library's messages start with an identifier in brackets.
-        usage_error(origin + " is not valid JSON: " +
-                    llvm::StringRef(error.what()).split("] ").second.str());
+        // The library's messages start with an identifier in brackets, and can end within a
+        // character.
+        std::string cause = llvm::StringRef(error.what()).split("] ").second.str();
+        if (!llvm::json::isUTF8(cause))
+            cause = llvm::json::fixUTF8(cause);
+        if (const auto habit = frontend::find_lookalike(text))
+            cause += "\nhint: " + habit->advice();
+        usage_error(refusal + cause);
     }
 }
 

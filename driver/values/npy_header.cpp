@@ -4,13 +4,16 @@
 #include "kiln/abi/dtypes.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/Endian.h>
 
 namespace kiln::driver {
 namespace {
 
-constexpr llvm::StringRef magic = "\x93NUMPY";
 constexpr int max_depth = 64;
+constexpr std::size_t max_axes = 64; // NumPy's
+constexpr std::size_t max_path_size = 4096;
 
 /// A Python literal. The items of a dict are its keys and values in turn.
 struct Literal {
@@ -32,6 +35,25 @@ kiln_dtype find_dtype(char kind, std::int64_t size) {
     return KILN_NO_DTYPE;
 }
 
+/// NumPy writes such as "f8", but the format allows all that `numpy.dtype` takes, such as "d".
+std::string kind_and_size(llvm::StringRef type) {
+    static const llvm::StringMap<std::string> codes = {
+        {"?", "b1"},      {"bool", "b1"},    {"b", "i1"},       {"int8", "i1"},   {"B", "u1"},
+        {"uint8", "u1"},  {"h", "i2"},       {"int16", "i2"},   {"H", "u2"},      {"uint16", "u2"},
+        {"i", "i4"},      {"int32", "i4"},   {"I", "u4"},       {"uint32", "u4"}, {"q", "i8"},
+        {"l", "i8"},      {"int64", "i8"},   {"int", "i8"},     {"Q", "u8"},      {"L", "u8"},
+        {"uint64", "u8"}, {"e", "f2"},       {"float16", "f2"}, {"f", "f4"},      {"float32", "f4"},
+        {"d", "f8"},      {"float64", "f8"}, {"float", "f8"},   {"double", "f8"}};
+    return codes.contains(type) ? codes.at(type) : type.str();
+}
+
+void append_character(std::string& text, unsigned character) {
+    char bytes[UNI_MAX_UTF8_BYTES_PER_CODE_POINT];
+    char* end = bytes;
+    llvm::ConvertCodePointToUTF8(character, end);
+    text.append(bytes, end);
+}
+
 class HeaderReader {
 public:
     HeaderReader(llvm::StringRef file, const std::string& path) : file_(file), path_(path) {}
@@ -40,6 +62,7 @@ public:
         NpyHeader header;
         header.data_offset = find_text();
         const Literal dict = literal(0);
+        expect(dict.kind == Literal::Kind::Dict && rest_.trim().empty());
         const Literal& descr = entry(dict, "descr");
         ElementType type = element_type(descr);
         header.fields = std::move(type.fields);
@@ -79,12 +102,14 @@ private:
             fail("is empty");
         if (file_.starts_with("PK"))
             fail("is an .npz archive; save the one array with numpy.save");
-        if (!magic.starts_with(file_.take_front(magic.size())))
+        if (!npy_magic.starts_with(file_.take_front(npy_magic.size())))
             fail("is not a .npy file");
         require_bytes(12);
         version_ = static_cast<unsigned char>(file_[6]);
-        if (version_ < 1 || version_ > 3)
-            fail("has .npy format version " + std::to_string(version_) + "; Kiln reads 1 to 3");
+        const int minor = static_cast<unsigned char>(file_[7]);
+        if (version_ < 1 || version_ > 3 || minor != 0)
+            fail("has .npy format version " + std::to_string(version_) + "." +
+                 std::to_string(minor) + "; Kiln reads 1.0, 2.0 and 3.0");
         const char* length = file_.substr(8).begin();
         const std::size_t start = version_ == 1 ? 10 : 12;
         const std::size_t end = start + (version_ == 1 ? llvm::support::endian::read16le(length)
@@ -108,9 +133,9 @@ private:
             return sequence(Literal::Kind::List, "]", depth);
         if (accept("{"))
             return sequence(Literal::Kind::Dict, "}", depth);
-        for (const llvm::StringRef quote : {"'", "\""})
-            if (accept(quote))
-                return string(quote);
+        for (const llvm::StringRef opening : {"'", "\"", "u'", "u\""}) // Python 2 wrote the u
+            if (accept(opening))
+                return string(opening.take_back());
         const llvm::StringRef word = rest_.take_while(llvm::isAlnum);
         expect(!word.empty());
         rest_ = rest_.drop_front(word.size());
@@ -126,20 +151,32 @@ private:
         return result;
     }
 
-    /// Escapes stay as they are: no name that Kiln looks for has one.
     Literal string(llvm::StringRef quote) {
         std::string text;
         while (!rest_.consume_front(quote)) {
-            expect(!rest_.empty());
-            const llvm::StringRef piece = rest_.take_front(rest_.front() == '\\' ? 2 : 1);
-            rest_ = rest_.drop_front(piece.size());
-            const auto byte = static_cast<unsigned char>(piece.front());
-            if (version_ < 3 && byte >= 0x80) // Latin-1
-                text += {static_cast<char>(0xC0 | byte >> 6), static_cast<char>(byte & 0xBF)};
-            else
-                text += piece;
+            if (rest_.consume_front("\\x"))
+                append_character(text, hexadecimal(2));
+            else if (rest_.consume_front("\\u"))
+                append_character(text, hexadecimal(4));
+            else // no name that Kiln looks for has any other escape
+                for (const char byte : take(rest_.starts_with('\\') ? 2 : 1))
+                    if (version_ < 3) // Latin-1
+                        append_character(text, static_cast<unsigned char>(byte));
+                    else
+                        text += byte;
         }
         return {Literal::Kind::String, text, {}};
+    }
+
+    llvm::StringRef take(std::size_t size) {
+        expect(rest_.size() >= size);
+        return std::exchange(rest_, rest_.drop_front(size)).take_front(size);
+    }
+
+    unsigned hexadecimal(std::size_t digits) {
+        unsigned number = 0;
+        expect(llvm::to_integer(take(digits), number, 16));
+        return number;
     }
 
     const Literal& entry(const Literal& dict, const std::string& key) const {
@@ -150,7 +187,9 @@ private:
     }
 
     Extents extents(const Literal& shape) const {
-        expect(shape.kind == Literal::Kind::Tuple);
+        if (shape.kind == Literal::Kind::Word) // a field's 3 means (3,)
+            return extents({Literal::Kind::Tuple, "", {shape}});
+        expect(shape.kind != Literal::Kind::String && shape.items.size() <= max_axes);
         Extents result;
         for (const Literal& item : shape.items) // Python 2 wrote 3L
             expect(llvm::to_integer(llvm::StringRef(item.text).rtrim('L'), result.emplace_back(),
@@ -181,16 +220,16 @@ private:
     }
 
     ElementType scalar_type(const std::string& descr) const {
-        llvm::StringRef rest = llvm::StringRef(descr).ltrim("<>|=");
-        expect(!rest.empty());
-        const char kind = rest.front();
-        if (kind == 'O')
+        const std::string code = kind_and_size(llvm::StringRef(descr).ltrim("<>|="));
+        if (code.starts_with('O'))
             fail("holds pickled Python objects; save an array of numbers instead");
+        llvm::StringRef rest = llvm::StringRef(code).substr(1);
         std::uint32_t count = 0;
-        expect(llvm::to_integer(rest.drop_front().take_while(llvm::isDigit), count, 10));
-        const std::int64_t size = std::int64_t{count} * (kind == 'U' ? 4 : 1);
+        if (rest.consumeInteger(10, count) || !(rest.empty() || rest.starts_with('[')))
+            fail("has the dtype '" + descr + "', which Kiln does not know");
+        const std::int64_t size = std::int64_t{count} * (code[0] == 'U' ? 4 : 1);
         const bool swapped = descr.front() == '>' && size > 1;
-        return {{{"", descr, find_dtype(kind, size), swapped, 0, {}, {}}}, size};
+        return {{{"", descr, find_dtype(code[0], size), swapped, 0, {}, {}}}, size};
     }
 
     // field = "(" (name | "(" title "," name ")") "," descr ["," shape] ")"
@@ -205,6 +244,7 @@ private:
                 type = repeated(std::move(type), extents(member.items[2]));
             for (NpyField& field : type.fields) {
                 field.path = field.path.empty() ? name : name + "." + field.path;
+                expect(field.path.size() <= max_path_size);
                 field.offset += result.size;
                 if (!name.empty()) // padding has no name
                     result.fields.push_back(std::move(field));
@@ -230,64 +270,10 @@ private:
     int version_ = 0;
 };
 
-std::string tuple_text(const Extents& extents) {
-    return "(" + llvm::join(llvm::map_range(extents, llvm::itostr), ", ") +
-           (extents.size() == 1 ? ",)" : ")");
-}
-
-std::string descr_text(kiln_dtype dtype) {
-    const rt::DtypeInfo& info = rt::dtype_info[dtype];
-    return std::string(info.size == 1 ? "'|" : "'<") + info.kind + llvm::itostr(info.size) + "'";
-}
-
-std::string descr_text(const ir::Record& record) {
-    std::vector<std::string> fields;
-    std::int64_t end = 0;
-    const auto pad_to = [&](std::int64_t offset) {
-        if (offset > end)
-            fields.push_back("('', '|V" + llvm::itostr(offset - end) + "')");
-    };
-    for (const ir::Member& member : record.members) {
-        pad_to(member.offset);
-        const auto* nested = std::get_if<ir::RecordPtr>(&member.element);
-        const std::string descr =
-            nested != nullptr ? descr_text(**nested)
-                              : descr_text(ir::dtype_of(std::get<ir::ScalarType>(member.element)));
-        fields.push_back("('" + member.name + "', " + descr +
-                         (member.extents.empty() ? "" : ", " + tuple_text(member.extents)) + ")");
-        end = member.offset + product(member.extents) * ir::size_of(member.element);
-    }
-    pad_to(record.size);
-    return "[" + llvm::join(fields, ", ") + "]";
-}
-
-std::string header_text(const std::string& descr, const Extents& extents) {
-    std::string text =
-        "{'descr': " + descr + ", 'fortran_order': False, 'shape': " + tuple_text(extents) + ", }";
-    // Version 1 is what every reader knows; 3 adds UTF-8 and a longer length.
-    const bool is_simple = llvm::isASCII(text) && text.size() < 65000;
-    std::string header = magic.str() + (is_simple ? '\1' : '\3') + '\0';
-    const std::size_t length_size = is_simple ? 2 : 4;
-    const std::size_t start = header.size() + length_size;
-    text.resize(llvm::alignTo(start + text.size() + 1, 64) - start - 1, ' ');
-    text += '\n';
-    for (std::size_t byte = 0; byte < length_size; ++byte)
-        header += static_cast<char>(text.size() >> (8 * byte));
-    return header + text;
-}
-
 } // namespace
 
 NpyHeader read_npy_header(llvm::StringRef file, const std::string& path) {
     return HeaderReader(file, path).read();
-}
-
-std::string write_npy_header(kiln_dtype dtype, const Extents& extents) {
-    return header_text(descr_text(dtype), extents);
-}
-
-std::string write_npy_header(const ir::Record& record, const Extents& extents) {
-    return header_text(descr_text(record), extents);
 }
 
 } // namespace kiln::driver

@@ -5,6 +5,8 @@
 
 namespace kiln::driver {
 
+inline constexpr llvm::StringRef npy_magic = "\x93NUMPY";
+
 /// The whole element of a plain array, or a scalar field of a structured one.
 struct NpyField {
     std::string path;                 // as in ir::Column; empty in a plain array

@@ -26,6 +26,17 @@ char* Value::allocate(std::int64_t bytes) {
     return static_cast<char*>(block) + llvm::offsetToAlignedAddr(block, line);
 }
 
+std::vector<void*> slots_of(std::span<Value> values) {
+    std::vector<void*> slots;
+    for (Value& value : values) {
+        if (value.arrays.empty())
+            slots.push_back(&value.scalar);
+        for (kiln_array& array : value.arrays)
+            slots.push_back(&array);
+    }
+    return slots;
+}
+
 const ir::Record* record_of(const ir::Port& port) {
     const auto* record = std::get_if<ir::RecordPtr>(&port.element);
     return record != nullptr ? record->get() : nullptr;

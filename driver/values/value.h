@@ -27,6 +27,9 @@ struct Value {
     char* allocate(std::int64_t bytes);
 };
 
+/// The arguments of `kiln_module::invoke`, which point into the values.
+std::vector<void*> slots_of(std::span<Value> values);
+
 /// Null for a port of scalars.
 const ir::Record* record_of(const ir::Port& port);
 

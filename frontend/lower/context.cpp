@@ -1,6 +1,7 @@
 #include "frontend/lower/context.h"
 
 #include "frontend/limits.h"
+#include "frontend/lower/inlined_size.h"
 #include "frontend/lower/operators/tree.h"
 #include "frontend/lower/surveying.h"
 
@@ -44,6 +45,8 @@ bool Context::recovering(llvm::function_ref<void()> lower) {
         diagnostics.error(here(), "too-large", error.what());
     } catch (const SourceError&) { // NOLINT(bugprone-empty-catch): it is already reported
     }
+    if (diagnostics.errors().size() >= enough_errors)
+        throw LimitError();
     builder.unwind_to(region);
     in_progress.resize(active);
     return false;
@@ -67,13 +70,8 @@ void Context::require(const Value& condition, std::string name, kiln_status stat
 
 llvm::SaveAndRestore<int> Context::descend() {
     inlined_expressions += is_inlining() ? 1 : 0;
-    if (inlined_expressions > max_inlined_expressions) {
-        diagnostics.error(here(), "too-large",
-                          "inlining makes this kernel larger than " +
-                              std::to_string(max_inlined_expressions) + " expressions",
-                          "every call of a fn is replaced by its body");
-        throw LimitError();
-    }
+    if (inlined_expressions > max_inlined_expressions)
+        refuse_inlining(diagnostics, here());
     if (depth > max_depth + max_nesting) {
         diagnostics.error(here(), "too-deep",
                           "expressions, blocks and calls are nested more than " +
@@ -111,7 +109,8 @@ std::string suggest(std::string_view name, const std::vector<std::string>& candi
     std::size_t closest = name.size() <= 2 ? 1 : name.size() == 3 ? 2 : 3;
     std::string hint;
     for (const std::string& candidate : candidates) {
-        const std::size_t distance = llvm::StringRef(name).edit_distance_insensitive(candidate);
+        const std::size_t distance = llvm::StringRef(name).edit_distance_insensitive(
+            candidate, /*AllowReplacements=*/true, /*MaxEditDistance=*/3);
         if (distance < closest && !candidate.empty()) {
             closest = distance;
             hint = "did you mean " + quote(candidate) + "?";

@@ -27,9 +27,9 @@ Group group_of(std::span<const Value> arrays) {
 class Chain {
 public:
     Chain(Context& cx, const ast::Flow& flow, const Operand& source, bool in_place)
-        : cx_(cx), flow_(flow), in_place_(in_place), scope_(*cx.frame),
-          records_(cx.frame->add({"", Variable::Kind::Mutable, source})), domain_(shape_of(source)),
-          slots_(cx, flow.ops) {}
+        : cx_(cx), flow_(flow), in_place_(in_place), outer_variables_(cx.frame->variables.size()),
+          scope_(*cx.frame), records_(cx.frame->add({"", Variable::Kind::Mutable, source})),
+          domain_(shape_of(source)), slots_(cx, flow.ops) {}
 
     FlowResult lower() {
         lower_ops(flow_.ops);
@@ -42,8 +42,16 @@ private:
             cx_.at(op.location);
             cx_.recovering([&] { lower_op(op); });
             if (in_place_)
-                update_place(cx_, *flow_.source, [&](const Operand&) { return records_.value; });
+                write_back();
         }
+    }
+
+    /// The source's names mean what they did before the flow, even if a slot or a counter has one.
+    void write_back() {
+        std::deque<llvm::SaveAndRestore<std::string>> hidden;
+        for (Variable& own : llvm::drop_begin(cx_.frame->variables, outer_variables_))
+            hidden.emplace_back(own.name, "");
+        update_place(cx_, *flow_.source, [&](const Operand&) { return records_.value; });
     }
 
     void lower_op(const ast::FlowOp& op) {
@@ -249,6 +257,7 @@ private:
     Context& cx_;
     const ast::Flow& flow_;
     bool in_place_;
+    std::size_t outer_variables_;
     BlockScope scope_;
     Variable& records_;
     ir::Shape domain_;

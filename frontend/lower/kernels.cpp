@@ -1,5 +1,6 @@
 #include "frontend/lower/kernels.h"
 
+#include "frontend/lower/lengths.h"
 #include "frontend/lower/statements.h"
 #include "frontend/lower/types.h"
 
@@ -49,6 +50,10 @@ ir::Port resolve_port(Context& cx, const ast::Port& port) {
     if (is_kernel && is_single(port) && port.is_mut)
         cx.fail("bad-port", "a scalar parameter of a kernel cannot be `mut`",
                 "return its new value");
+    if (const auto* record = std::get_if<ir::RecordPtr>(&type.element);
+        is_kernel && record != nullptr)
+        for (const ir::Column& column : ir::columns_of(**record))
+            check_axes(cx, ir::join(type.shape, {column.extents.begin(), column.extents.end()}));
     return {port.name.text, type.element,
             type.shape,     port.type.batched,
             port.is_mut,    cx.frame->type_arguments.contains(port.type.element.text),

@@ -26,6 +26,10 @@ Operand list_of(Context& cx, const Operands& elements) {
     };
     if (!std::ranges::all_of(elements, is_in_scalars))
         return stack(cx, elements, 0);
+    if (static_size(shape).value_or(1) * elements.size() > max_listed_elements)
+        cx.fail("too-large",
+                "an array literal has at most " + std::to_string(max_listed_elements) + " elements",
+                "`stack` joins arrays of any size");
     const ScalarType type = common_type(cx, elements);
     Values items;
     for (const Operand& element : elements)

@@ -1,5 +1,8 @@
 #include "frontend/syntax/lexer.h"
 
+#include "frontend/limits.h"
+#include "frontend/saved_text.h"
+
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
@@ -14,12 +17,7 @@ constexpr std::string_view symbols[] = {"...", "..", "|>", "->", "**", "<<", ">>
                                         "}",   ",",  ";",  ":",  ".",  "=",  "+",  "-",  "*",  "/",
                                         "%",   "@",  "<",  ">",  "!",  "&",  "|",  "^",  "~"};
 
-/// Spellings that people bring from elsewhere, or that editors substitute.
-struct Habit {
-    std::string_view spelling;
-    std::string_view description;
-    std::string_view hint;
-};
+/// Spellings that people bring from other languages.
 constexpr Habit habits[] = {
     {"&&", "`&&`", "write `and`"},
     {"||", "`||`", "write `or`"},
@@ -28,13 +26,6 @@ constexpr Habit habits[] = {
     {"#include", "`#include`", "write `import \"file.h\"`"},
     {"#", "`#`", "comments start with `//`"},
     {"'", "single quote", "text goes between double quotes"},
-    {"\u201C", "curly quote", "write a straight quote, `\"`"},
-    {"\u201D", "curly quote", "write a straight quote, `\"`"},
-    {"\u2018", "curly quote", "write a straight quote, `\"`"},
-    {"\u2019", "curly quote", "write a straight quote, `\"`"},
-    {"\u2212", "typographic minus", "write `-`"},
-    {"\u2013", "dash", "write `-`"},
-    {"\u00D7", "multiplication sign", "write `*`"},
 };
 
 constexpr std::string_view spaces[] = {" ", "\t", "\r", "\n", "\f", "\u00A0", "\uFEFF"};
@@ -54,9 +45,15 @@ public:
         : rest_(source), diagnostics_(diagnostics) {}
 
     std::vector<Token> run() {
+        tokens_.reserve(std::min(rest_.size(), max_tokens) + 1); // untouched pages cost nothing
         do {
             Token token = skip_space_and_comments();
             const char* start = start_of(rest_);
+            if (tokens_.size() == max_tokens && !rest_.empty()) {
+                invalid(start, "too-large",
+                        "a file has at most " + std::to_string(max_tokens) + " tokens");
+                return {{Kind::End, rest_.substr(rest_.size()), true, {}, {}}};
+            }
             token.kind = scan();
             token.text = {start, start_of(rest_)};
             if (token.kind == Kind::Text || token.kind == Kind::RawBlock)
@@ -68,6 +65,8 @@ public:
 
 private:
     char peek(std::size_t ahead = 0) const { return ahead < rest_.size() ? rest_[ahead] : '\0'; }
+
+    bool at(std::string_view text) const { return peek() == text[0] && rest_.starts_with(text); }
 
     std::string_view take(std::size_t size) {
         const std::string_view taken = rest_.substr(0, size);
@@ -93,9 +92,9 @@ private:
         return !rest_.empty() && is_letter(character);
     }
 
-    Kind invalid(const char* at, std::string name, std::string message, std::string hint = "") {
+    Kind invalid(const char* where, std::string name, std::string message, std::string hint = "") {
         if (diagnostics_ != nullptr)
-            diagnostics_->error(ir::Location::getFromPointer(at), std::move(name),
+            diagnostics_->error(ir::Location::getFromPointer(where), std::move(name),
                                 std::move(message), std::move(hint));
         return Kind::Invalid;
     }
@@ -105,8 +104,8 @@ private:
         next.starts_line = tokens_.empty();
         int line_breaks = 0;
         while (true) {
-            const auto* space = std::ranges::find_if(
-                spaces, [&](std::string_view s) { return rest_.starts_with(s); });
+            const auto* space =
+                std::ranges::find_if(spaces, [&](std::string_view s) { return at(s); });
             if (space != std::end(spaces)) {
                 next.starts_line = next.starts_line || *space == "\n" || *space == "\r";
                 if (take(space->size()) == "\n" && ++line_breaks > 1)
@@ -181,8 +180,11 @@ private:
         const char* start = take(1).data();
         while (!rest_.empty() && peek() != '"' && peek() != '\n')
             take(peek() == '\\' && peek(1) != '\n' ? 2 : 1);
-        if (peek() != '"')
-            return invalid(start, "unclosed-text", "this text has no closing quote on its line");
+        if (peek() != '"') {
+            const auto habit = find_lookalike(std::string_view(start, start_of(rest_)));
+            return invalid(start, "unclosed-text", "this text has no closing quote on its line",
+                           habit && habit->description.ends_with("quote") ? habit->advice() : "");
+        }
         take(1);
         return Kind::Text;
     }
@@ -195,10 +197,12 @@ private:
 
     Kind scan_raw_block() {
         const char* start = take(1).data();
+        bool has_more_holes = true;
         for (int depth = 1; !rest_.empty();) {
-            if (const std::size_t end = rest_.starts_with("{{") ? rest_.find("}}") : 0;
-                end != 0 && end != std::string_view::npos) {
-                take(end + 2);
+            if (has_more_holes && at("{{")) {
+                const std::size_t end = rest_.find("}}");
+                has_more_holes = end != std::string_view::npos;
+                take(has_more_holes ? end + 2 : 0);
                 continue;
             }
             const char c = take(1)[0];
@@ -209,27 +213,28 @@ private:
         return invalid(start, "unclosed-text", "this `print.blk` has no closing `}`");
     }
 
+    Kind refuse(const Habit& habit) {
+        // What follows is usually prose or text, which would only add noise.
+        const bool is_operator = habit.spelling == "&&" || habit.spelling == "||";
+        return invalid(start_of(is_operator ? take(2) : take_line()), "bad-character",
+                       "unexpected " + std::string(habit.description), std::string(habit.hint));
+    }
+
     Kind scan_symbol() {
-        const char* start = start_of(rest_);
-        for (const Habit& habit : habits) {
-            if (rest_.starts_with(habit.spelling)) {
-                // What follows is usually prose or text, which would only add noise.
-                take(habit.spelling == "&&" || habit.spelling == "||"
-                         ? 2
-                         : rest_.find_first_of("\r\n"));
-                return invalid(start, "bad-character",
-                               "unexpected " + std::string(habit.description),
-                               std::string(habit.hint));
-            }
-        }
+        for (const Habit& habit : habits)
+            if (at(habit.spelling))
+                return refuse(habit);
         for (const std::string_view symbol : symbols) {
-            if (rest_.starts_with(symbol)) {
+            if (at(symbol)) {
                 take(symbol.size());
                 return Kind::Symbol;
             }
         }
-        return invalid(start, "bad-character",
-                       "unexpected character `" + std::string(take(character_size())) + "`");
+        const std::string_view character = rest_.substr(0, character_size());
+        if (const auto habit = llvm::isASCII(character) ? std::nullopt : find_lookalike(character))
+            return refuse(*habit);
+        return invalid(start_of(take(character.size())), "bad-character",
+                       "unexpected character `" + std::string(character) + "`");
     }
 
     std::string_view rest_;

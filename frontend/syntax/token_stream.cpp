@@ -111,7 +111,10 @@ void TokenStream::recovering(llvm::function_ref<void()> parse) {
         parse();
     } catch (const SyntaxError&) {
         nesting_ = nesting;
-        skip_statement(start);
+        if (diagnostics_ != nullptr && diagnostics_->errors().size() >= enough_errors)
+            position_ = tokens_.size() - 1;
+        else
+            skip_statement(start);
     }
 }
 

@@ -227,10 +227,12 @@ bool is_uir_file(StringRef path) {
     return path.ends_with_insensitive(".uir");
 }
 
-Program read(const std::string& path, ir::Diagnostics& diagnostics) {
+Program read(const std::string& path, ir::Diagnostics& diagnostics) try {
     const std::optional<StringRef> source = read_source(path, diagnostics);
     return source ? Reader(diagnostics).read(llvm::sys::path::stem(path).str(), *source)
                   : Program();
+} catch (const LimitError&) {
+    return {};
 }
 
 } // namespace kiln::frontend::uir

@@ -1,5 +1,8 @@
 #include "frontend/uir/syntax.h"
 
+#include "frontend/limits.h"
+#include "frontend/saved_text.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 namespace kiln::frontend::uir {
@@ -15,6 +18,12 @@ public:
         : rest_(line), diagnostics_(diagnostics) {}
 
     Instruction parse() {
+        if (const auto habit = llvm::isASCII(rest_) ? std::nullopt : find_lookalike(rest_)) {
+            diagnostics_.error(location_of(rest_.substr(rest_.find(habit->spelling))),
+                               "bad-character", "unexpected " + std::string(habit->description),
+                               std::string(habit->hint));
+            throw Malformed();
+        }
         Instruction instruction;
         if (!peek().starts_with("%") || peek().size() == 1)
             fail("a name such as `%x`");
@@ -92,7 +101,9 @@ std::vector<Instruction> parse(StringRef source, ir::Diagnostics& diagnostics) {
         try {
             if (!code.empty())
                 instructions.push_back(LineParser(code, diagnostics).parse());
-        } catch (const Malformed&) { // NOLINT(bugprone-empty-catch): it is already reported
+        } catch (const Malformed&) {
+            if (diagnostics.errors().size() >= enough_errors)
+                break;
         }
     }
     return instructions;

@@ -18,6 +18,8 @@ using namespace ir;
 
 /// How far back a partner is looked for, which keeps the pass linear.
 constexpr std::size_t max_distance = 256;
+/// Each try looks at all that lies between, and in a chain of dependent sweeps all of them fail.
+constexpr int max_tries = 16;
 
 struct Item {
     explicit Item(Node moved) : node(std::move(moved)), uses(free_values(node)) {
@@ -127,9 +129,12 @@ void merge(Item& into, const Item& second) {
 
 /// Returns where the merged sweep stands, if the one at `second` found a partner.
 std::optional<std::size_t> merge_backwards(std::vector<Item>& items, std::size_t second) {
+    int tries = 0;
     for (std::size_t first = second; first-- > 0 && second - first <= max_distance;) {
         if (!are_compatible(items[first].node, items[second]))
             continue;
+        if (++tries > max_tries)
+            break;
         Followers followers(items[first].node);
         std::vector<bool> follows;
         for (std::size_t i = first + 1; i < second; ++i)

@@ -39,7 +39,8 @@ const Build& Builds::build(kiln_isa isa) {
 Build Builds::build_in(const Library& library) const {
     if (plans_accessor_.is_none())
         return {&library.module()};
-    return {&library.module(), &library.plans(nb::str(plans_accessor_).c_str())};
+    const nb::object name = checked(PyUnicode_AsUTF8String(plans_accessor_.ptr()));
+    return {&library.module(), &library.plans(PyBytes_AS_STRING(name.ptr()))};
 }
 
 } // namespace kiln::python

@@ -8,7 +8,6 @@ built again.
 import hashlib
 import json
 import os
-import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -20,7 +19,9 @@ from . import _compiler, _nvcc
 from ._compiler import Source
 
 SUFFIX = ".kiln-build"
+DRAFT = ".kiln-draft-"  # starts the name of a file that lives for a moment
 MAX_ENTRIES = 1000
+MAX_DRAFT_SECONDS = 3600
 
 Hashes = dict[str, str | None]  # of files, by path; None for one that is absent
 
@@ -128,14 +129,20 @@ def read(entry: Path) -> Build | None:
 
 
 def write(entry: Path, build: Build) -> None:
-    with tempfile.TemporaryDirectory(dir=entry.parent) as scratch:
-        draft = Path(scratch, entry.name)
+    draft = entry.with_name(DRAFT + os.urandom(16).hex())
+    try:
         draft.write_bytes(seal(build.imports, build.library))
         draft.replace(entry)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def trim(cache: Path) -> None:
-    """Removes the entries that have gone unused the longest."""
+    """Removes the entries that have gone unused the longest, and what killed processes left."""
+    for draft in cache.glob(DRAFT + "*"):
+        with suppress(FileNotFoundError):  # its process is done with it
+            if time.time() - draft.stat().st_mtime > MAX_DRAFT_SECONDS:
+                draft.unlink()
     entries = list(cache.glob("*" + SUFFIX))
     if len(entries) > MAX_ENTRIES:
         for entry in sorted(entries, key=lambda entry: entry.stat().st_mtime_ns)[:-MAX_ENTRIES]:

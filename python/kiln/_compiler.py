@@ -138,6 +138,8 @@ def source_error(text: str, inputs: list[str], shown_as: str) -> CompileError:
 
 def toolchain_error(done: subprocess.CompletedProcess[str]) -> Exception:
     text = done.stderr.strip()
+    if "cannot write" in text or "No space left" in text:
+        return OSError(text)
     if missing_libraries(executable()) or "linking" in text:
         return OSError(f"{text}\n{NEEDS}")
     return RuntimeError(f"the compiler ended with status {done.returncode}\n{text}")
@@ -150,5 +152,7 @@ def prerequisites(depfile: str) -> list[Path]:
 
 
 def unescape(word: str) -> str:
-    word = re.sub(r"(\\*)\1\\ ", r"\1 ", word)
-    return re.sub(r"\\([#:])", r"\1", word).replace("$$", "$")
+    """Undoes Make's quoting, which doubles the backslashes before a character that it quotes."""
+    for quoted in (";", r"[ \t#:;|]"):
+        word = re.sub(rf"(\\*)\1\\({quoted})", r"\1\2", word)
+    return re.sub(r"(\\+)\1$", r"\1", word).replace("$$", "$")

@@ -20,13 +20,19 @@ versions_lock = threading.Lock()
 def from_bytes(content: bytes, accessor: str = ACCESSOR) -> _core.Library:
     """Loads a private copy, so that nothing done to the cache can harm the running process."""
     name = _cache.digest(content)
-    if (name, accessor) not in builds:
-        cache = _cache.folder()
-        folder = cache if cache and os.access(cache, os.W_OK) else None
-        with tempfile.NamedTemporaryFile(prefix=name, suffix=".so", dir=folder) as file:
+
+    def open_copy(folder: Path | None) -> _core.Library:
+        prefix = _cache.DRAFT + name
+        with tempfile.NamedTemporaryFile(prefix=prefix, suffix=".so", dir=folder) as file:
             file.write(content)
             file.flush()
-            builds[name, accessor] = open_library(file.name, accessor)
+            return open_library(file.name, accessor)
+
+    if (name, accessor) not in builds:
+        try:
+            builds[name, accessor] = open_copy(_cache.folder())
+        except OSError:  # the cache is read-only, or its disk is full
+            builds[name, accessor] = open_copy(None)
     return builds[name, accessor]
 
 

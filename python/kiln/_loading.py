@@ -1,7 +1,6 @@
 """The ways to get a module: from a source file, from text, and from a built library."""
 
 import dataclasses
-import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Literal
 
 from . import _cache, _core, _library, _options
 from ._compiler import CUDA_ISAS, Source
-from ._module import Module, device_of, make_module
+from ._module import Module, device_of, make_module, read_manifest
 from ._options import ISAS, Isa
 from ._pickling import Origin
 
@@ -74,7 +73,7 @@ def load_library(
     try:
         accessor = _library.accessor_of(module)
         library = _library.from_file(file, accessor)
-        manifest = json.loads(library.manifest)
+        manifest = read_manifest(library)
         if device not in (None, built_for := device_of(manifest)):
             raise ValueError(f"it was built for the device {built_for!r}, not {device!r}")
         if mpi and not manifest.get("mpi"):

@@ -4,7 +4,9 @@ import inspect
 import json
 import keyword
 import sys
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
@@ -43,6 +45,9 @@ class Module:
         def __getattr__(self, name: str) -> _core.Kernel: ...
 
 
+RESERVED = {*keyword.kwlist, *dir(Module), "__name__", "__place__"}
+
+
 @dataclass(frozen=True)
 class Description:
     """What the extension needs to call a kernel."""
@@ -72,13 +77,29 @@ def device_of(manifest: Json) -> str:
     return str(manifest.get("device", "cpu"))
 
 
-def make_module(origin: Origin, build_for: Callable[[int], _core.Library]) -> Module:
-    library = origin.library
-    manifest = json.loads(library.manifest)
+@contextmanager
+def reading_manifest() -> Iterator[None]:
+    """An entry that is missing, or of another type, shows where it is used."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, RecursionError, json.JSONDecodeError) as error:
+        raise ValueError(f"its manifest is damaged: {type(error).__name__}: {error}") from error
+
+
+@reading_manifest()
+def read_manifest(library: _core.Library) -> Json:
+    manifest: Json = json.loads(library.manifest)
     if (version := manifest.get("format_version")) != FORMAT_VERSION:
         raise ValueError(
             f"its manifest has format version {version}, and this Kiln reads {FORMAT_VERSION}"
         )
+    return manifest
+
+
+@reading_manifest()
+def make_module(origin: Origin, build_for: Callable[[int], _core.Library]) -> Module:
+    library = origin.library
+    manifest = read_manifest(library)
     builds = _core.Builds(library, build_for, manifest.get("plans_symbol"))
     code = Code(builds, _core.Cuda(library) if device_of(manifest) == "cuda" else None)
     entries = {i: entry for i, entry in enumerate(manifest["kernels"]) if not entry["is_program"]}
@@ -108,6 +129,8 @@ def make_kernel(manifest: Json, position: int, code: Code, place: Place) -> _cor
     kernel.__place__ = place
     kernel.prepare = refuse_to_prepare
     if fixed := [port for port in ports if port.get("fixed")]:
+        if not manifest["plans_symbol"]:
+            raise ValueError("its manifest is damaged: it has a plan, and no plans_symbol")
         runner = make(parameters=[port for port in ports if not port["fixed"]], brief_extent=0)
         kernel.prepare = prepare = make(
             runner, name=f"{entry['name']}.prepare", parameters=fixed, results=[], brief_extent=0
@@ -206,15 +229,12 @@ def result_names(results: list[Json]) -> list[str]:
 
 def python_names(names: Iterable[str]) -> list[str]:
     """Adds underscores to a keyword, to a special name, and to a name that came before."""
-    wanted = list(names)
-    given: list[str] = []
+    wanted = [unicodedata.normalize("NFKC", name) for name in names]  # as Python reads a name
+    spoken_for = set(wanted)
+    given: dict[str, None] = {}
     for original in wanted:
         name = original
-        while is_reserved(name) or name in given or (name != original and name in wanted):
+        while name in RESERVED or name in given or (name != original and name in spoken_for):
             name += "_"
-        given.append(sys.intern(name))  # as keywords are, which then match by identity
-    return given
-
-
-def is_reserved(name: str) -> bool:
-    return keyword.iskeyword(name) or name in ("__name__", "__place__") or name in dir(Module)
+        given[sys.intern(name)] = None  # as keywords are, which then match by identity
+    return list(given)

@@ -179,6 +179,8 @@ private:
 } // namespace
 
 Operand applied(Context& cx, const Tree& tree, const Operand& x) {
+    constexpr std::size_t expressions_per_part = 20; // about what it would take to write one out
+    cx.inlined_expressions += cx.is_inlining() ? expressions_per_part : 0;
     const auto deeper = cx.descend();
     return rows_from(cx, std::visit(Application(cx, *tree, x), tree->kind), 0, tree->rows);
 }
