@@ -57,6 +57,10 @@ STYLE = {
         const h = n;    // 2
         const g = n     // a remark""",
     ),
+    "separators that start a line": (
+        "a = 1\n; // a b\nb = [1 // c d\n, // e f\n]",
+        "a = 1    // a b\nb = [\n    1        // c d\n        ,    // e f\n]",
+    ),
     "a comment that reads as a division still does": (
         "f(a, n // 2\n)",
         "f(\n    a, n    // 2\n)",
@@ -225,7 +229,7 @@ def test_random_programs_keep_their_trees(kiln, tmp_path, generate):
         (b"\xef\xbb\xbf", b"\xef\xbb\xbf"),
         (b"\xef\xbb\xbf// a\r\nvar a=1 // b c\r\n", b"\xef\xbb\xbf// a\r\nvar a = 1    // b c\r\n"),
         (b"var a=1\r\nvar b=2\nvar c=3", b"var a = 1\r\nvar b = 2\r\nvar c = 3\r\n"),
-        (b"var a=1 // b c\r// d\rvar b=2", b"var a = 1    // b c\n// d\nvar b = 2\n"),
+        (b"var a=1 // b c\r\r// d\rvar b=2", b"var a = 1    // b c\n\n// d\nvar b = 2\n"),
         (b"print.blk{\n a\n}\r\n", b"print.blk {\n a\n}\r\n"),
         (
             b"var\xc2\xa0\xc3\xa9=1 // a b\nvar e=1 // c d",

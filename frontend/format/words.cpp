@@ -48,7 +48,7 @@ bool may_read_as_divisor(std::string_view comment) {
 /// Gives the separator's comment to the word before it, if that changes nothing.
 bool drop_separator(Word& before, const Word& separator) {
     if (!separator.above.empty() || may_read_as_divisor(separator.trailing) ||
-        (!separator.trailing.empty() && separator.token.starts_line))
+        (!separator.trailing.empty() && !before.trailing.empty()))
         return false;
     before.trailing = separator.trailing.empty() ? before.trailing : separator.trailing;
     return true;
