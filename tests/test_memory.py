@@ -21,7 +21,8 @@ PER_MODULE = 4
 KERNEL_FAILED = 3  # the exit status
 
 EXAMPLES = sorted(ROOT.glob("examples/**/*.k"))
-GOLDEN = sorted(path for path in ROOT.glob("tests/golden/*/*.k") if path.parent.name != "errors")
+TOPICS = ["arrays", "failures", "flows", "language", "output"]  # whose programs compile
+GOLDEN = [path for topic in TOPICS for path in sorted(ROOT.glob(f"tests/golden/{topic}/*.k"))]
 FILES = [builds.HERE / "routines.k", *EXAMPLES * IS_LONG]
 PROGRAMS = [path for path in EXAMPLES + GOLDEN if path.with_suffix(".expected").exists()]
 if IS_LONG:
