@@ -192,6 +192,11 @@ def test_a_chain_of_shuffles_compiles(bounded, tmp_path):
     assert bounded("build", "p.k", "--emit=cpp", "-o", "p.cpp", status=0) == ""
 
 
+def test_stacks_of_stacks_compile(bounded, tmp_path):
+    (tmp_path / "p.k").write_text(chain(7, f"stack({'A, ' * 20})", "v"))
+    assert bounded("check", "p.k", status=0) == ""
+
+
 def test_a_file_is_read_once_however_many_paths_import_it(bounded, tmp_path):
     for i in range(60):
         for side in "ab":

@@ -74,7 +74,7 @@ Array combined(Context& cx, Operands sources, const ir::Shape& shape, const Pick
                                  });
     array.only_moves = std::ranges::all_of(sources, is_view);
     array.effort = effort_of(sources);
-    array.effort.steps *= reads;
+    array.effort.steps = reads * (array.effort.steps + std::ssize(sources) - 1); // and the choices
     return array;
 }
 

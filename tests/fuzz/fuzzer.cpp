@@ -12,6 +12,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <set>
 
 namespace kiln::fuzz {
@@ -22,6 +23,8 @@ using llvm::StringRef;
 struct Search {
     Target target = nullptr;
     std::unique_ptr<Mutator> mutator;
+    std::set<std::uint64_t> valid;                // the hashes of the accepted inputs
+    std::map<std::uint64_t, std::string> parents; // those that the engine has offered to mutate
     std::size_t inputs = 0;
     std::size_t accepted = 0;
 
@@ -38,6 +41,16 @@ std::string option(std::span<char*> arguments, StringRef prefix) {
 
 std::string content_of(const std::string& path) {
     return driver::read_file(path)->getMemBufferRef().getBuffer().str();
+}
+
+/// A corpus soon holds little but mistakes, whose mutants never get past the checker. So a valid
+/// input often takes the place of one.
+StringRef parent_for(StringRef offered, unsigned seed) {
+    const std::uint64_t hash = llvm::xxh3_64bits(offered);
+    if (search.valid.contains(hash))
+        return search.parents.try_emplace(hash, offered).first->second;
+    const auto other = search.parents.lower_bound(llvm::xxh3_64bits(std::to_string(seed)));
+    return other != search.parents.end() && seed % 3 != 0 ? StringRef(other->second) : offered;
 }
 
 /// Keeps the shortest input for each message.
@@ -71,10 +84,10 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const StringRef input = llvm::toStringRef({data, size});
     ++search.inputs;
     try {
-        if (search.target(input))
+        if (search.target(input)) {
             ++search.accepted;
-        else if (llvm::xxh3_64bits(input) % 4 != 0)
-            return -1; // keeps it out of the corpus, which would soon hold little but mistakes
+            search.valid.insert(llvm::xxh3_64bits(input));
+        }
     } catch (const std::exception& error) {
         keep_finding(input, error.what());
     }
@@ -85,6 +98,6 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
                                     unsigned seed) {
     if (seed % 8 == 0)
         return LLVMFuzzerMutate(data, size, max_size);
-    const std::string mutant = search.mutator->mutate(llvm::toStringRef({data, size}), seed);
-    return mutant.copy(reinterpret_cast<char*>(data), max_size);
+    const StringRef parent = parent_for(llvm::toStringRef({data, size}), seed);
+    return search.mutator->mutate(parent, seed).copy(reinterpret_cast<char*>(data), max_size);
 }
