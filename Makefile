@@ -6,7 +6,7 @@ JOBS ?= $(shell nproc)
 KILN := $(BUILD)/bin/kiln
 ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),armv8-a,x86-64-v3 x86-64-v4)
 
-.PHONY: build test faults accuracy sanitize demo lint bench bench-ranks tune clean compiler packages
+.PHONY: build test fuzz faults accuracy sanitize demo lint bench bench-ranks tune clean compiler packages
 
 # Brings the virtual environment $(@D) up to the requirements in $<.
 define install_requirements
@@ -63,8 +63,9 @@ bench-ranks: build
 # Fuzzes each parser under ASan and UBSan. FUZZ_FLAGS takes such as `--minutes 60 k uir`.
 fuzz: build $(BUILD)/fuzz/venv/installed
 	@scripts/setup libclang-rt-22-dev
-	cd tests && KILN_BIN=$(abspath $(KILN)) $(abspath $(BUILD))/fuzz/venv/bin/python \
-		-m fuzz.campaign --folder $(abspath $(BUILD))/fuzz --jobs $(JOBS) $(FUZZ_FLAGS)
+	KILN_BIN=$(abspath $(KILN)) PYTHONPATH=$(abspath $(BUILD))/python:tests \
+		$(BUILD)/fuzz/venv/bin/python -m fuzz.campaign \
+		--folder $(abspath $(BUILD))/fuzz --jobs $(JOBS) $(FUZZ_FLAGS)
 
 # Prints the rows of runtime/products/parameters.h that suit this machine.
 tune: $(BUILD)/build.ninja

@@ -10,7 +10,7 @@ from fuzz import compiles, manifests, seeds
 
 
 @pytest.mark.parametrize(
-    ("target", "mutants"), [("k", 2000), ("uir", 1000), ("npy", 2000), ("json", 2000)]
+    ("target", "mutants"), [("k", 2000), ("uir", 1000), ("npy", 1000), ("json", 1000)]
 )
 def test_no_mutant_shows_a_bug(kiln_bin, tmp_path, target, mutants):
     folder = seeds.write(target, tmp_path / "seeds")

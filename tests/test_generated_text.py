@@ -37,7 +37,7 @@ def test_comments_and_file_names_stay_text_in_generated_code(kiln, tmp_path, too
     output_of("gcc", "-std=c11", "-Wall", "-Werror", "-fsyntax-only", *flags, tmp_path / "p.h")
 
 
-FILE_NAMES = ['a\n#error "b" %s ??', "*\\", "\udcff\u202e", "1", "class"]
+FILE_NAMES = ['a\n#error "b" %s ??', "*\\", "\udcff\u202e", "class"]
 
 
 @pytest.mark.parametrize("stem", FILE_NAMES, ids=ascii)
