@@ -29,11 +29,9 @@ std::string handed_over(const Node& pairs) {
 }
 
 bool has_threads_inside(const Node& walk) {
-    bool found = false;
-    for_each_node(walk.body(), [&](const Node& node) {
-        found |= node.is<Product>() || (node.is<Walk>() && !node.operands.empty());
+    return any_node(walk.body(), [&](const Node& node) {
+        return node.is<Product>() || (node.is<Walk>() && !node.operands.empty());
     });
-    return found;
 }
 
 std::string fold_type(Combiner combiner, const Value& term) {

@@ -23,15 +23,8 @@ const Node* grid_node(const Node& launch) {
     return found != nodes.end() ? &*found : nullptr;
 }
 
-const Node* first_node(const Node& outer, llvm::function_ref<bool(const Node&)> test) {
-    const Node* first = nullptr;
-    for_each_node(
-        outer, [&](const Node& node) { first = first == nullptr && test(node) ? &node : first; });
-    return first;
-}
-
 const Node* first_across_lanes(const Node& outer) {
-    return first_node(outer, [](const Node& node) {
+    return find_node(outer, [](const Node& node) {
         return node.is<Walk>() && node.as<Walk>()->spread == Spread::Lanes;
     });
 }
@@ -91,7 +84,7 @@ std::string BodyPrinter::teams_text(const Node& walk) {
         fields += ", .length = 1";
     else if (!contains<Bind>(walk))
         fields += ", .length = " + text(row->as<Walk>()->count());
-    if (const Node* part = first_node(walk, [](const Node& node) { return node.is<ThreadPart>(); }))
+    if (const Node* part = find_node(walk, [](const Node& node) { return node.is<ThreadPart>(); }))
         fields += ", .most_teams = " + text(part->operands[0].type().shape[0]);
     return "{" + fields + "}";
 }

@@ -53,6 +53,22 @@ void for_each_node(const Node& node, llvm::function_ref<void(const Node&)> visit
         for_each_node(region, visit);
 }
 
+const Node* find_node(const Region& region, NodeTest test) {
+    for (const Node& node : region.nodes)
+        if (const Node* found = find_node(node, test))
+            return found;
+    return nullptr;
+}
+
+const Node* find_node(const Node& node, NodeTest test) {
+    if (test(node))
+        return &node;
+    for (const Region& region : node.regions)
+        if (const Node* found = find_node(region, test))
+            return found;
+    return nullptr;
+}
+
 void for_each_region(Region& region, llvm::function_ref<void(Region&)> visit) {
     for (Node& node : region.nodes)
         for (Region& inner : node.regions)

@@ -14,17 +14,20 @@ void for_each_node(const Node& node, llvm::function_ref<void(const Node&)> visit
 /// Visits the regions at every depth, each after those inside it.
 void for_each_region(Region& region, llvm::function_ref<void(Region&)> visit);
 
-/// Whether the node is, or has inside it, one of these kinds.
-template <class... Kinds>
-bool contains(const Node& node) {
-    bool found = false;
-    for_each_node(node, [&](const Node& inner) { found = found || (inner.is<Kinds>() || ...); });
-    return found;
+using NodeTest = llvm::function_ref<bool(const Node&)>;
+
+/// The first that passes the test, in the order of for_each_node; null if none does.
+const Node* find_node(const Region& region, NodeTest test);
+const Node* find_node(const Node& node, NodeTest test);
+
+bool any_node(const auto& node_or_region, NodeTest test) {
+    return find_node(node_or_region, test) != nullptr;
 }
 
+/// Whether it is, or has inside it, a node of one of these kinds.
 template <class... Kinds>
-bool contains(const Region& region) {
-    return std::ranges::any_of(region.nodes, [](const Node& n) { return contains<Kinds...>(n); });
+bool contains(const auto& node_or_region) {
+    return any_node(node_or_region, [](const Node& node) { return (node.is<Kinds>() || ...); });
 }
 
 /// The values that are used but not defined there, in order of first use, without constants.

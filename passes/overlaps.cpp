@@ -32,16 +32,14 @@ private:
 
     bool overlaps(const Node& sweep, const Node& placed) {
         inner_ = defined_values(sweep);
-        bool found = false;
-        for_each_node(sweep, [&](const Node& node) {
+        return any_node(sweep, [&](const Node& node) {
             const auto yields_it = [&](const Region& region) {
                 return std::ranges::count(region.yields, placed.operands[0]) != 0;
             };
             const bool uses_it = std::ranges::count(node.operands, placed.operands[0]) != 0;
-            found |= std::ranges::any_of(node.regions, yields_it) ||
-                     (uses_it && &node != &placed && !is_harmless(node, placed));
+            return std::ranges::any_of(node.regions, yields_it) ||
+                   (uses_it && &node != &placed && !is_harmless(node, placed));
         });
-        return found;
     }
 
     bool is_harmless(const Node& read, const Node& placed) {

@@ -88,21 +88,11 @@ Array lower_triangle(const Value& l) {
     return array;
 }
 
-bool is_checked(const BuiltinCall& call) {
-    const ast::Expression* written = call.keyword("check");
-    if (written == nullptr)
-        return true;
-    const Value checks = to_condition(call.cx, call.lower(*written));
-    if (!checks.is_constant())
-        call.cx.fail("bad-argument", "`check=` must be a constant");
-    return checks.as_integer() != 0;
-}
-
 Operand lower_cholesky(const BuiltinCall& call) {
     Context& cx = call.cx;
     Builder& builder = cx.builder;
     const Matrices a = symmetric_argument(call);
-    const bool checks = is_checked(call);
+    const bool checks = call.keyword("check") == nullptr || call.flag("check");
     const Values results =
         run(call, "cholesky", "factors in tiles, with a workspace of up to one matrix per thread",
             leading_operands(builder, a),

@@ -19,18 +19,10 @@ namespace {
 
 using namespace ir;
 
-bool launches_grids(const Node& node) {
-    bool found = false;
-    for_each_node(node, [&](const Node& inner) { found |= fills_a_grid(inner); });
-    return found;
-}
-
 bool has_lanes(const Region& region) {
-    bool found = false;
-    for_each_node(region, [&](const Node& node) {
-        found |= node.is<Walk>() && node.as<Walk>()->spread == Spread::Lanes;
+    return any_node(region, [&](const Node& node) {
+        return node.is<Walk>() && node.as<Walk>()->spread == Spread::Lanes;
     });
-    return found;
 }
 
 class Launcher {
@@ -76,8 +68,8 @@ private:
 
     /// A branch that may fail is seldom taken, so the host decides on it.
     static bool is_serial(const Node& node) {
-        return contains<Load, Store, Walk>(node) && !launches_grids(node) && !needs_host(node) &&
-               !(node.is<If>() && contains<Check>(node));
+        return contains<Load, Store, Walk>(node) && !any_node(node, fills_a_grid) &&
+               !needs_host(node) && !(node.is<If>() && contains<Check>(node));
     }
 
     void add_to_host(Node node, std::vector<Node>& host) {

@@ -14,12 +14,10 @@ bool is_tiny(const Node& walk) {
 }
 
 bool needs_host(const Node& node) {
-    bool found = false;
-    for_each_node(node, [&](const Node& inner) {
-        found |= inner.is<Intrinsic>() || inner.is<Product>() || inner.is<PairSums>() ||
-                 (inner.is<Allocate>() && !is_on_stack(inner.result().type()));
+    return any_node(node, [&](const Node& inner) {
+        return inner.is<Intrinsic>() || inner.is<Product>() || inner.is<PairSums>() ||
+               (inner.is<Allocate>() && !is_on_stack(inner.result().type()));
     });
-    return found;
 }
 
 void for_each_outside_walks(const Region& region, llvm::function_ref<void(const Node&)> visit) {

@@ -63,13 +63,11 @@ bool is_mostly_scattered(const Node& walk, const Variation& across) {
 
 /// Folds across lanes keep positions only in index order, which a sum fused with them rules out.
 bool has_inner_search_in_a_tree(const Region& body) {
-    bool found = false;
-    for_each_node(body, [&](const Node& node) {
+    return any_node(body, [&](const Node& node) {
         const auto* inner = node.as<Walk>();
-        found |= inner != nullptr && !runs_in_index_order(*inner, false) &&
-                 std::ranges::any_of(inner->folds, gives_position, &Fold::combiner);
+        return inner != nullptr && !runs_in_index_order(*inner, false) &&
+               std::ranges::any_of(inner->folds, gives_position, &Fold::combiner);
     });
-    return found;
 }
 
 std::vector<const Node*> innermost_walks(const Node& walk) {

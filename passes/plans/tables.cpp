@@ -20,12 +20,10 @@ namespace {
 using namespace ir;
 
 bool has_relaxed(const Node& node, std::optional<Op> op) {
-    bool found = false;
-    for_each_node(node, [&](const Node& inner) {
+    return any_node(node, [&](const Node& inner) {
         const auto* apply = inner.as<Apply>();
-        found |= apply != nullptr && apply->relaxed && op.value_or(apply->op) == apply->op;
+        return apply != nullptr && apply->relaxed && op.value_or(apply->op) == apply->op;
     });
-    return found;
 }
 
 /// The nodes that compute one value, in order, and what they take.

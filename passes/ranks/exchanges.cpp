@@ -19,21 +19,16 @@ namespace {
 using namespace ir;
 
 bool has_shared_work(const Node& outer) {
-    bool found = false;
-    for_each_node(outer, [&](const Node& node) {
-        found |= (node.is<Walk>() && node.as<Walk>()->is_shared) ||
-                 (node.is<PairSums>() && node.as<PairSums>()->is_shared);
+    return any_node(outer, [&](const Node& node) {
+        return (node.is<Walk>() && node.as<Walk>()->is_shared) ||
+               (node.is<PairSums>() && node.as<PairSums>()->is_shared);
     });
-    return found;
 }
 
 bool may_fail_alone(const Node& outer) {
-    bool found = false;
-    for_each_node(outer, [&](const Node& node) {
-        found |=
-            node.is<Intrinsic>() || (node.is<Allocate>() && !is_on_stack(node.result().type()));
+    return any_node(outer, [&](const Node& node) {
+        return node.is<Intrinsic>() || (node.is<Allocate>() && !is_on_stack(node.result().type()));
     });
-    return found;
 }
 
 class Exchanger {

@@ -56,7 +56,7 @@ def block_of_larger(rng, array):
 
 
 def misaligned(_, array):
-    view = fenced(np.zeros(array.nbytes + 1, np.uint8))[1:].view(array.dtype).reshape(array.shape)
+    view = fenced(np.zeros(array.nbytes + 2, np.uint8))[1:-1].view(array.dtype).reshape(array.shape)
     view[...] = array
     return view
 
