@@ -48,7 +48,7 @@ private:
     Value find_panels() {
         const Node* load = plain_access(Matrix::Right);
         if (load == nullptr || load->operands[0].type().shape.size() != 3 ||
-            c_.shape_of(Axis::Column).size() != 1)
+            load->operands[0].type().shape[1] != c_.depth || c_.shape_of(Axis::Column).size() != 1)
             return {};
         const Extent& width = load->operands[0].type().shape[2];
         const Values indices = {trial_position(), trial_position()};

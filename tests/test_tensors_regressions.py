@@ -72,6 +72,20 @@ CASES = {
         [(4,)],
         lambda x: 6 + x.sum(),
     ),
+    "invariant_of_a_loop_that_never_runs": (
+        """(x: mut f64[1, 4], a: f64[4, 5]) {
+            for j in 1..1 { x[0 - j, 1:] = sum(a[1:], axis=1) }
+        }""",
+        [(1, 4), (4, 5)],
+        lambda x, a: x,
+    ),
+    "factor_that_only_looks_like_panels": (
+        """(a: f64[1, k, 1], b: f64[m, 1, 1]) -> f64[m, k] {
+            return reshape(a @ b, [m, k]) + flip(reshape(a @ b, [m, k]))
+        }""",
+        [(1, 9, 1), (7, 1, 1)],
+        lambda a, b: (a @ b)[..., 0] + np.flip((a @ b)[..., 0]),
+    ),
     "every_axis_of_seven_padded": (
         f"(x: f64[a, b, c, d, e, f, g]) -> f64 {{ return sum(pad(x, {[0, 1] * 7})) }}",
         [(1, 2, 1, 2, 1, 1, 3)],
@@ -114,8 +128,9 @@ def argument(given, seed):
 @pytest.mark.parametrize("name", CASES)
 def test_every_path_gives_what_numpy_does(module, name):
     _, given, numpy = CASES[name]
-    for path in each_path():
-        arguments = [argument(each, seed) for seed, each in enumerate(given)]
+    # Each path has other numbers, so none finds its answer in memory that the one before left.
+    for turn, path in enumerate(each_path()):
+        arguments = [argument(each, [turn, seed]) for seed, each in enumerate(given)]
         expected = np.array(numpy(*arguments))
         result = getattr(module, name)(*arguments)
         assert_same_bits(arguments[0] if result is None else result, expected, path)

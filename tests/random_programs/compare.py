@@ -113,9 +113,12 @@ def check(module, program, effort=1):
     rng, choices = np.random.default_rng(program.seed), np.random.default_rng([program.seed, 1])
     for sizes, columns, generic in program.calls(rng, effort):
         try:
+            # The runtime keeps large buffers, so this goes before any call could leave the answer.
+            first = call(kernel, program, columns, "columns", {})
             reference = call(kernel, program, columns, "columns", REFERENCE)
             if (expected := predict(program, columns, generic, effort)) is not None:
                 assert_agrees(reference, expected, "the twin: the reference path")
+            assert_agrees(first, reference, "the fast path: by default")
             check_fast_paths(kernel, program, columns, reference)
             check_views(kernel, program, columns, reference, choices)
             if any(parameter.fixed for parameter in program.parameters):

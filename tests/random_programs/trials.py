@@ -12,6 +12,7 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from unittest import mock
 
 import kiln
 
@@ -20,6 +21,12 @@ from .tensors import kernels
 
 GRAMMARS = {"flows": programs.generate, "tensors": kernels.generate}
 SECONDS_PER_PROGRAM = 120
+WORKER_ENVIRONMENT = {
+    # Otherwise memory that a kernel fails to write may still hold the answer of the call before.
+    "GLIBC_TUNABLES": "glibc.malloc.perturb=165:glibc.malloc.tcache_count=0",
+    # Threads that spin while they wait would take the CPUs from other tests.
+    "OMP_WAIT_POLICY": "passive",
+}
 
 
 @dataclass(frozen=True)
@@ -92,14 +99,11 @@ class Trials:
 
     def _check(self, library, case):
         if self._worker is None:
-            # Threads that spin while they wait would take the CPUs from other tests.
-            self._worker = ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), os.putenv, ("OMP_WAIT_POLICY", "passive")
-            )
+            self._worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         try:
-            verdict = self._worker.submit(
-                check_in_worker, library, replace(case), self.effort
-            ).result()
+            with mock.patch.dict(os.environ, WORKER_ENVIRONMENT):
+                running = self._worker.submit(check_in_worker, library, replace(case), self.effort)
+            verdict = running.result()
         except BrokenProcessPool:
             self._worker = None
             return "the call crashed or hung"
