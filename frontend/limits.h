@@ -1,4 +1,4 @@
-// Sizes past which source is refused. All are far above real use; docs/language.md lists them.
+// Sizes past which source is refused. All are far above real use; see docs/guarantees.md.
 #pragma once
 
 #include <cstddef>

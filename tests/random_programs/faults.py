@@ -88,7 +88,10 @@ FAULTS = {
     "device-rows": Fault("device/rows.cpp", "(*link, «row»)", "Extent(0)", GPU),
     "device-nests": Fault("device/nests.cpp", "return «is_ordered» ?", "false", GPU),
     "device-launches": Fault(
-        "device/launches.cpp", "«uses_[result] > inside[result]»", "inside[result] == 0", GPU
+        "device/launches.cpp",
+        "«rewriter.mapped(result)»",
+        "Value::number(result.element(), 0)",
+        GPU,
     ),
     "device-loads": Fault("device/loads.cpp", "«written_buffers(node)»", "Values()", GPU),
 }
