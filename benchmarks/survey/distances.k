@@ -1,0 +1,9 @@
+// Distances between two sets of points.
+
+kernel all_distances(a: f64[m, d], b: f64[n, d]) -> f64[m, n] {
+    return sqrt(sum((a[:, None] - b) ** 2, axis=-1))
+}
+
+kernel nearest_site(points: f32[m, 3], sites: f32[n, 3]) -> i64[m] {
+    return argmin(sum((points[:, None] - sites) ** 2, axis=-1), axis=1)
+}

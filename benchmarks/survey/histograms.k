@@ -1,0 +1,13 @@
+// Histograms.
+
+kernel byte_counts(image: u8[h, w]) -> i64[256] {
+    return scatter_add(zeros(i64, [256]), image, 1)
+}
+
+// The weight in each cell of a grid over the unit square.
+kernel density(x: f64[n], y: f64[n], weights: f64[n], bins: i64) -> f64[bins, bins] {
+    const row = clip(i64(x * f64(bins)), 0, bins - 1)
+    const column = clip(i64(y * f64(bins)), 0, bins - 1)
+    const cells = scatter_add(zeros(f64, [bins * bins]), row * bins + column, weights)
+    return reshape(cells, [bins, bins])
+}

@@ -1,0 +1,48 @@
+// Flows over wide records of mixed types.
+
+shape(Trade) {
+    time: i64, price: f64, bid: f64, ask: f64, order: u64, quantity: i32, fee: f32,
+    account: u32, symbol: u16, venue: u8, is_buy: bool,
+}
+
+shape(Spark) {
+    id: i64, mass: f64, x: f32, y: f32, z: f32, vx: f32, vy: f32, vz: f32, age: f32,
+    bounces: i32, colour: u32, cell: u16, kind: u8, is_alive: bool,
+}
+
+kernel trade_totals(
+    trades: Trade[n], venue: u8,
+) -> (turnover: f64, position: i64, widest: f64, count: i64) {
+    init(trades)
+    | kernel t |> reduce {
+        turnover[f64]
+        position[i64]
+        widest[f64] = 0.0
+        count[i64]
+        if (t.venue != venue) {
+            turnover += t.price * t.quantity + t.fee
+            position += if (t.is_buy) t.quantity else -t.quantity
+            widest = max(widest, t.ask - t.bid)
+            count += 1
+        }
+    }
+    | reduce r |> return r.turnover, r.position, r.widest, r.count
+}
+
+kernel move_sparks(sparks: mut Spark[n], dt: f32) {
+    init(sparks)
+    | kernel s |> self {
+        if (s.is_alive) {
+            s.x += s.vx * dt
+            s.y += s.vy * dt
+            s.z += s.vz * dt
+            s.age += dt
+            if (s.z < 0.0 and s.vz < 0.0) {
+                s.vz = -s.vz
+                s.bounces += 1
+            } else {
+                s.vz -= 9.81 * dt
+            }
+        }
+    }
+}

@@ -1,0 +1,33 @@
+// Each element depends on the one before.
+
+// An exponential moving average of `n` series, with a row for each time.
+kernel ema(x: f32[m, n], alpha: f32) -> f32[m, n] {
+    var y = x
+    for t in 1..m {
+        y[t] = alpha * x[t] + (1.0 - alpha) * y[t - 1]
+    }
+    return y
+}
+
+kernel running_totals(x: f64[m, n]) -> f64[m, n] {
+    return cumsum(x, axis=1)
+}
+
+// The Thomas algorithm, on a system in each row.
+kernel tridiagonal(
+    lower: f64[m, n], diagonal: f64[m, n], upper: f64[m, n], b: f64[m, n],
+) -> f64[m, n] {
+    var c = zeros(f64, [m, n])
+    var x = zeros(f64, [m, n])
+    c[:, 0] = upper[:, 0] / diagonal[:, 0]
+    x[:, 0] = b[:, 0] / diagonal[:, 0]
+    for i in 1..n {
+        const pivot = diagonal[:, i] - lower[:, i] * c[:, i - 1]
+        c[:, i] = upper[:, i] / pivot
+        x[:, i] = (b[:, i] - lower[:, i] * x[:, i - 1]) / pivot
+    }
+    for i in n - 2..-1 by -1 {
+        x[:, i] -= c[:, i] * x[:, i + 1]
+    }
+    return x
+}

@@ -1,0 +1,11 @@
+// Statistics along either axis of a table.
+
+kernel column_scores(x: f64[m, n]) -> f64[m, n] {
+    const centred = x - mean(x, axis=0)
+    return centred / sqrt(mean(centred ** 2, axis=0))
+}
+
+kernel row_summary(x: f32[m, n]) -> (low: f32[m], high: f32[m], centre: f32[m], variance: f32[m]) {
+    const centre = mean(x, axis=1)
+    return min(x, axis=1), max(x, axis=1), centre, mean((x - centre[:, None]) ** 2, axis=1)
+}

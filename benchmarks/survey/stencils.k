@@ -1,0 +1,41 @@
+// Stencils in one, two and three dimensions, which NPBench also times.
+
+fn heated(u: f64[l, m, n]) -> f64[l - 2, m - 2, n - 2] {
+    const c = u[1:-1, 1:-1, 1:-1]
+    return 0.125 * (u[2:, 1:-1, 1:-1] - 2.0 * c + u[:-2, 1:-1, 1:-1])
+        + 0.125 * (u[1:-1, 2:, 1:-1] - 2.0 * c + u[1:-1, :-2, 1:-1])
+        + 0.125 * (u[1:-1, 1:-1, 2:] - 2.0 * c + u[1:-1, 1:-1, :-2])
+        + c
+}
+
+kernel jacobi_1d(a: mut f64[n], b: mut f64[n], steps: i64) {
+    for t in 0..steps {
+        b[1:-1] = 0.33333 * (a[:-2] + a[1:-1] + a[2:])
+        a[1:-1] = 0.33333 * (b[:-2] + b[1:-1] + b[2:])
+    }
+}
+
+kernel fdtd_2d(ex: mut f64[m, n], ey: mut f64[m, n], hz: mut f64[m, n], steps: i64) {
+    for t in 0..steps {
+        ey[1:] -= 0.5 * (hz[1:] - hz[:-1])
+        ex[:, 1:] -= 0.5 * (hz[:, 1:] - hz[:, :-1])
+        hz[:-1, :-1] -= 0.7 * (ex[:-1, 1:] - ex[:-1, :-1] + ey[1:, :-1] - ey[:-1, :-1])
+    }
+}
+
+kernel heat_3d(a: mut f64[l, m, n], b: mut f64[l, m, n], steps: i64) {
+    for t in 0..steps {
+        b[1:-1, 1:-1, 1:-1] = heated(a)
+        a[1:-1, 1:-1, 1:-1] = heated(b)
+    }
+}
+
+// Horizontal diffusion with limited fluxes, as in a weather model.
+kernel hdiff(u: f64[l, m, n], coeff: f64[l - 4, m - 4, n]) -> f64[l - 4, m - 4, n] {
+    const lap = 4.0 * u[1:-1, 1:-1] - (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
+    const dx = lap[1:, 1:-1] - lap[:-1, 1:-1]
+    const fx = where(dx * (u[2:-1, 2:-2] - u[1:-2, 2:-2]) > 0.0, 0.0, dx)
+    const dy = lap[1:-1, 1:] - lap[1:-1, :-1]
+    const fy = where(dy * (u[2:-2, 2:-1] - u[2:-2, 1:-2]) > 0.0, 0.0, dy)
+    return u[2:-2, 2:-2] - coeff * (fx[1:] - fx[:-1] + fy[:, 1:] - fy[:, :-1])
+}
