@@ -49,10 +49,12 @@ lint: $(BUILD)/lint/venv/installed
 	@scripts/setup clang-format-22 clang-tidy-22 git python3-dev
 	scripts/lint $(BUILD)/lint $(JOBS)
 
+# FILTER and PEERS take words, and BENCH_FLAGS such as `--kiln`. See docs/benchmarks.md.
 bench: build $(BUILD)/bench-venv/installed
 	@scripts/setup libbenchmark-dev libeigen3-dev
 	KILN_BIN=$(abspath $(KILN)) PYTHONPATH=$(abspath $(BUILD))/python \
-		$(BUILD)/bench-venv/bin/python benchmarks/run.py $(FILTER)
+		KILN_BENCH_DIR=$(or $(KILN_BENCH_DIR),$(BUILD)/bench) \
+		$(BUILD)/bench-venv/bin/python benchmarks/run.py $(BENCH_FLAGS) --peers "$(PEERS)" $(FILTER)
 
 # Two threads of one process, and then two ranks of one thread.
 bench-ranks: build

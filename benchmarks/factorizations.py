@@ -4,10 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
-ORDERS = (128, 512, 1000, 2000, 4000)
+from ways import Array
 
 
 def symmetric(n: int, batch: tuple[int, ...] = ()) -> Array:

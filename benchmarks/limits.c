@@ -1,4 +1,5 @@
-// Prints the seconds that all cores take to move the large workloads' bytes, and their f64 flops.
+// Prints the bytes that all cores can read, write, copy and update in a second, and their f64
+// flops.
 #include <immintrin.h>
 #include <omp.h>
 #include <stdio.h>
@@ -13,28 +14,39 @@ typedef double Vector __attribute__((vector_size(32)));
 #define stream _mm256_stream_pd
 #endif
 
-enum { bytes = 256000000, vectors = bytes / sizeof(Vector), chains = 12, rounds = 1 << 22 };
+// Each loop touches 64 MB, as the smallest of the large workloads does. Walking four parts at
+// once keeps more cache lines in flight.
+enum { bytes = 64000000, vectors = bytes / sizeof(Vector), part = vectors / 4 };
+enum { chains = 12, rounds = 1 << 20 };
 
-// Reads 64 MB, then copies it.
-static void read_then_copy(Vector* data) {
-    enum { count = vectors / 4, apart = 2 * count + 65 };
+static void read_all(Vector* data) {
 #pragma omp parallel
     {
         Vector total = {0};
 #pragma omp for
-        for (long i = 0; i < count; ++i)
-            total += data[i];
-#pragma omp for
-        for (long i = 0; i < count; ++i)
-            stream((double*)(data + apart + i), data[i] + total);
+        for (long i = 0; i < part; ++i)
+            total += (data[i] + data[i + part]) + (data[i + 2 * part] + data[i + 3 * part]);
+        data[omp_get_thread_num()][0] = total[0] < 0 || total[1] < 0;
     }
 }
 
-// Rewrites 256 MB in place.
-static void update(Vector* data) {
+static void write_all(Vector* data) {
 #pragma omp parallel for
     for (long i = 0; i < vectors; ++i)
-        data[i] = data[i] * 0.5 + 1.0;
+        stream((double*)(data + i), (Vector){0} + 1);
+}
+
+static void copy_half(Vector* data) {
+#pragma omp parallel for
+    for (long i = 0; i < vectors / 2; ++i)
+        stream((double*)(data + vectors / 2 + i), data[i]);
+}
+
+static void update_all(Vector* data) {
+#pragma omp parallel for
+    for (long i = 0; i < part; ++i)
+        for (long at = i; at < vectors; at += part)
+            data[at] = data[at] * 0.5 + 1.0;
 }
 
 static void multiply_and_add(Vector* data) {
@@ -55,7 +67,7 @@ static void multiply_and_add(Vector* data) {
 
 static double best_seconds(void (*work)(Vector*), Vector* data) {
     double best = 1e9;
-    for (int attempt = 0; attempt < 100; ++attempt) {
+    for (int attempt = 0; attempt < 40; ++attempt) {
         const double start = omp_get_wtime();
         work(data);
         const double seconds = omp_get_wtime() - start;
@@ -70,8 +82,10 @@ int main(void) {
         return EXIT_FAILURE;
     madvise(data, bytes, MADV_HUGEPAGE);
     const double operations = 2.0 * rounds * chains * sizeof(Vector) / 8 * omp_get_max_threads();
-    printf("update %g\n", best_seconds(update, data));
-    printf("read_then_copy %g\n", best_seconds(read_then_copy, data));
+    printf("written %g\n", bytes / best_seconds(write_all, data));
+    printf("read %g\n", bytes / best_seconds(read_all, data));
+    printf("copied %g\n", bytes / 2 / best_seconds(copy_half, data));
+    printf("updated %g\n", bytes / best_seconds(update_all, data));
     printf("flops %g\n", operations / best_seconds(multiply_and_add, data));
     return EXIT_SUCCESS;
 }

@@ -1,99 +1,90 @@
-"""What is measured outside Python: the machine's limits, calls from C++, and the compiler."""
+"""Runs the compilers, and keeps what they build so that a second run compiles nothing."""
 
-import json
+import hashlib
 import os
-import shlex
+import re
 import subprocess
-import timeit
-from collections.abc import Callable
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-EXAMPLES = HERE.parent / "examples"
+ROOT = HERE.parent
 
 
-def scratch(name: str) -> Path:
-    return Path(os.environ["KILN_BENCH_SCRATCH"]) / name
+def output_folder() -> Path:
+    return Path(os.environ.get("KILN_BENCH_DIR", ROOT / "build/bench")).resolve()
+
+
+def cache_folder() -> Path:
+    folder = output_folder() / "cache"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
+def compiler() -> str:
+    return os.environ.get("KILN_BIN", str(ROOT / "build/bin/kiln"))
+
+
 def kiln(*arguments: str | Path) -> str:
-    return output_of(os.environ["KILN_BIN"], *arguments)
+    return output_of(compiler(), *arguments)
+
+
+@cache
+def compiler_identity() -> str:
+    """Changes with the compiler, its headers and its runtime."""
+    program = Path(compiler()).resolve()
+    prefix = program.parents[1]
+    files = [program, *prefix.glob("lib/libkiln_runtime.a"), *prefix.glob("include/kiln/*/*")]
+    return str([(file.stat().st_size, file.stat().st_mtime_ns) for file in sorted(files)])
+
+
+@cache
+def cpu_info(field: str) -> str:
+    found = re.search(rf"^{field}\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+def has_avx512() -> bool:
+    return "avx512vl" in cpu_info("flags").split()
+
+
+def is_v3_at_most() -> bool:
+    return "avx2" in cpu_info("flags").split() and not has_avx512()
+
+
+def keyed(name: Path, causes: Sequence[str | Path]) -> Path:
+    """`name` with a hash of the CPU and the causes, in which a path stands for its contents."""
+    parts = [part.read_bytes() if isinstance(part, Path) else part for part in causes]
+    digest = hashlib.sha256(ascii([cpu_info("flags"), parts]).encode()).hexdigest()
+    return name.with_stem(f"{name.stem}-{digest[:12]}")
+
+
+def built(name: Path, command: Sequence[str | Path], *other_causes: str) -> Path:
+    """The output of a command that takes `-o`, which runs only if that is not there yet."""
+    output = keyed(name, [*command, *other_causes])
+    if not output.exists():
+        draft = output.with_stem(f"{output.stem}-{os.getpid()}")
+        output_of(*command, "-o", draft)
+        draft.replace(output)
+    return output
+
+
+def one_kernel(file: Path, name: str, folder: Path) -> Path:
+    """A file with that kernel and whatever stands before the first."""
+    preamble, *kernels = file.read_text().split("\nkernel ")
+    (kept,) = (text for text in kernels if re.match(rf"{name}\b", text))
+    alone, text = folder / f"{name}.k", f"{preamble}\nkernel {kept}"
+    if not alone.exists() or alone.read_text() != text:
+        alone.write_text(text)
+    return alone
 
 
 def machine_limits() -> dict[str, float]:
-    program = scratch("measure_limits")
     flags = ["-std=gnu23", "-O2", "-march=native", "-fopenmp"]
-    output_of("gcc", *flags, HERE / "limits.c", "-o", program)
+    program = built(cache_folder() / "limits", ["gcc", *flags, HERE / "limits.c"])
     return {name: float(value) for name, value in map(str.split, output_of(program).splitlines())}
-
-
-def calls_from_cpp() -> dict[str, float]:
-    objects = []
-    for source in (
-        HERE / "kernels.k",
-        EXAMPLES / "kernels/arrays.k",
-        EXAMPLES / "kernels/particles.k",
-    ):
-        objects.append(scratch(f"{source.stem}.o"))
-        kiln(
-            "build",
-            source,
-            "--emit=obj",
-            "-o",
-            objects[-1],
-            "--header",
-            scratch(f"{source.stem}.h"),
-        )
-    flags = [*shlex.split(kiln("config", "--cflags")), f"-I{scratch('')}", "-std=c++23", "-O2"]
-    libraries = [*shlex.split(kiln("config", "--libs")), "-lbenchmark", "-lbenchmark_main"]
-    output_of("g++", *flags, HERE / "calls.cpp", *objects, *libraries, "-o", scratch("calls"))
-    report = output_of(
-        scratch("calls"),
-        "--benchmark_format=json",
-        "--benchmark_min_time=0.1",
-        "--benchmark_repetitions=5",
-    )
-    times: dict[str, float] = {}
-    for run in json.loads(report)["benchmarks"]:
-        if run["run_type"] == "iteration":
-            name = f"C++: {run['name']}"
-            times[name] = min(times.get(name, 1.0), run["real_time"] * 1e-9)
-    return times
-
-
-def compile_times() -> dict[str, float]:
-    def best(*arguments: str | Path) -> float:
-        return min(timeit.repeat(lambda: kiln(*arguments), number=1, repeat=5))
-
-    def build(name: str, text: str) -> float:
-        scratch(name).write_text(text)
-        return best("build", scratch(name), "--emit=obj", "-o", scratch("timed.o"))
-
-    def chain(lines: int) -> str:
-        body = "".join(f"const t{i + 1} = t{i} * t{i} + t{i}\n" for i in range(lines))
-        return f"kernel chain(t0: f64[n]) -> f64[n] {{\n{body}return t{lines}\n}}\n"
-
-    def one_kernel(file: str, name: str) -> float:
-        declarations = (EXAMPLES / "kernels" / file).read_text().split("\nkernel ")
-        kept = [text for text in declarations[1:] if text.startswith(name)]
-        return build(file, "\nkernel ".join(declarations[:1] + kept))
-
-    return {
-        "`kiln run` of demo.k": best("run", EXAMPLES / "demo.k"),
-        "`kiln run` of solar_system.k": best("run", EXAMPLES / "solar_system.k"),
-        "`kiln build` of normalize": one_kernel("arrays.k", "normalize"),
-        "`kiln build` of grow": one_kernel("particles.k", "grow"),
-        "`kiln build` of advance": one_kernel("nbody.k", "advance"),
-        "`kiln build` of 400 lines": build("chain.k", chain(400)),
-        "`kiln build` of 4,000 lines": build("chain.k", chain(4000)),
-    }
-
-
-MEASUREMENTS: dict[str, Callable[[], dict[str, float]]] = {
-    "C++": calls_from_cpp,
-    "compile": compile_times,
-}

@@ -1,158 +1,163 @@
-"""Times Kiln beside its peers, each in a process of its own, and prints a table.
+"""Times Kiln beside its peers, and writes a table and a chart. See docs/benchmarks.md."""
 
-Usage: run.py [WORD...] keeps the workloads whose name holds one of the words. The word
-`tensors` stands for all the tensor workloads.
-"""
-
+import argparse
+import importlib
 import json
 import os
-import re
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
 
 import native
-import numpy as np
-from workloads import TENSORS, WORKLOADS, Workload
+import report
+import tools
+import worker
+from contest import PEERS, Contest, Peer
+from report import OWN, Result, Score
+from selection import select
+from survey.workloads import KERNELS
+from workloads import Workload
 
-HERE = Path(__file__).resolve().parent
-
-#: The label, the module in peers/, and its settings. All must agree with the first that ran.
-PEERS = [
-    ("NumPy", "numpy", {}),
-    ("C strict", "c", {"KILN_BENCH_C": "strict"}),
-    ("C fast-math", "c", {"KILN_BENCH_C": "fast"}),
-    ("C OpenMP", "c", {"KILN_BENCH_C": "openmp"}),
-    ("Numba", "numba", {}),
-    ("numexpr", "numexpr", {}),
-    ("JAX", "jax", {}),
-    ("PyTorch", "torch", {}),
-    ("tinygrad", "tinygrad", {"DEV": "CPU", "CC": "clang-22"}),
-    ("Halide", "halide", {}),
-    ("Taichi", "taichi", {}),
-    ("SpaceCore", "spacecore", {}),
-    ("PPy", "ppy", {}),
-    ("OpenBLAS", "factorizations", {"KILN_BENCH_LAPACK": "openblas"}),
-    ("MKL", "factorizations", {"KILN_BENCH_LAPACK": "mkl"}),
-    ("Eigen", "factorizations", {"KILN_BENCH_LAPACK": "eigen"}),
-    ("Kiln", "kiln", {}),
-]
+PAGE = native.ROOT / "docs/benchmarks.md"
 
 
-#: For each way in which a peer ran a workload: its seconds, and a sample of its result.
-Timing = list[tuple[float, list[float]]]
+class Store:
+    """The latest time of each peer on each workload, and the answers that they agreed on."""
+
+    def __init__(self) -> None:
+        self.measured = self.read("times.json") or {"workloads": {}}
+        self.answers = self.read("answers.json")
+
+    def read(self, name: str) -> Any:
+        file = native.output_folder() / name
+        return json.loads(file.read_text()) if file.exists() else {}
+
+    def close(self) -> None:
+        (native.output_folder() / "times.json").write_text(json.dumps(self.measured, indent=1))
+        (native.output_folder() / "answers.json").write_text(json.dumps(self.answers))
+
+    def peer_times(self, workload: Workload) -> dict[str, float]:
+        times = self.measured["workloads"].get(workload.name, {"times": {}})["times"]
+        return {label: seconds for label, seconds in times.items() if label not in OWN}
 
 
-def worker_command(module: str) -> list[str | Path]:
-    if module == "ppy":
-        return [sys.executable, "-m", "ppy_compiler", "run", HERE / "worker_ppy.ppy"]
-    return [sys.executable, HERE / "worker.py", module]
+def options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="names, families, groups or cases; or `tools`")
+    keys = list(dict.fromkeys(peer.key for peer in PEERS))
+    parser.add_argument("--peers", type=str.split, default=[], help=f"some of: {' '.join(keys)}")
+    parser.add_argument("--kiln", action="store_true", help="time only Kiln, against stored times")
+    parser.add_argument("--loop", type=float, metavar="SECONDS", help="only call Kiln, for perf")
+    given = parser.parse_args()
+    if unknown := [key for key in given.peers if key not in keys]:
+        parser.error(f"no peer is called {unknown[0]}; there are {', '.join(keys)}")
+    if unknown := [word for word in given.words if word != "tools" and not select([word])]:
+        parser.error(f"no workload matches {unknown[0]}")
+    return given
 
 
-def time_peer(module: str, settings: dict[str, str], names: list[str]) -> dict[str, Timing]:
-    """A worker that fails or crashes on one workload is started again for those after it."""
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
-    done = subprocess.run(
-        [*worker_command(module), *names],
-        env=environment | settings,
-        cwd=os.environ["KILN_BENCH_SCRATCH"],
-        capture_output=True,
-        text=True,
-        check=False,
+def chosen_peers(keys: Sequence[str], only_kiln: bool) -> list[Peer]:
+    if keys or only_kiln:
+        return [peer for peer in PEERS if peer.key in ("kiln", *keys)]
+    return [peer for peer in PEERS if peer.is_default]
+
+
+def loop(workload: Workload, seconds: float) -> None:
+    prepare = worker.preparer(importlib.import_module("peers.with_kiln"), workload)
+    (way,) = prepare(workload.arguments(sys.maxsize))
+    calls, end = 0, time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        way.run()
+        calls += 1
+    print(f"{workload.name}: {calls} calls of {report.duration(seconds / calls)}")
+
+
+def time_all(workloads: Sequence[Workload], contest: Contest, store: Store) -> list[Result]:
+    results = []
+    for i, workload in enumerate(workloads, 1):
+        print(f"[{i}/{len(workloads)}] {workload.name}:", end="", file=sys.stderr, flush=True)
+        result, answer = contest.hold(workload, store.answers.get(workload.name))
+        print(file=sys.stderr)
+        store.answers[workload.name] = answer
+        merged = store.peer_times(workload) | result["times"]
+        store.measured["workloads"][workload.name] = result | {"times": merged}
+        results.append(result)
+    return results
+
+
+def summary(scores: Sequence[Score], rates: dict[str, float], alone: str) -> str:
+    machine = (
+        f"On {len(os.sched_getaffinity(0))} cores of an {native.cpu_info('model name')}"
+        f"{' with AVX-512' if native.has_avx512() else ''}, which reached"
+        f" {rates['flops'] / 1e9:.0f} GFlop/s in f64, read {rates['read'] / 1e9:.0f} GB/s"
+        f" and copied {rates['copied'] / 1e9:.0f} GB/s."
     )
-    rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    timings = {row["workload"]: row["ways"] for row in rows if row["ways"]}
-    if done.returncode != 0:
-        errors = re.findall(r"^[\w.]*(?:Error|Exception)\b.*", done.stderr, re.MULTILINE)
-        reason = errors[-1] if errors else f"exit status {done.returncode}"
-        print(f"  {rows[-1]['workload'] if rows else 'starting'} failed: {reason}", file=sys.stderr)
-        if rows and (rest := names[names.index(rows[-1]["workload"]) + 1 :]):
-            timings |= time_peer(module, settings, rest)
-    return timings
+    chart = "![The ratio of each kernel to its fastest peer](benchmarks.svg)"
+    parts = [report.means(scores), chart, report.table(scores)] if scores else []
+    return "\n\n".join([machine, *parts, alone]).strip()
 
 
-def correct_times(workload: Workload, timings: dict[str, Timing]) -> dict[str, float]:
-    """Each peer's best time among the ways that agree with the first peer."""
-    expected = np.array(next(iter(timings.values()))[0][1])
-    tolerances = workload.tolerance, 1e-4 * np.abs(expected).max()
-    times = {}
-    for peer, ways in timings.items():
-        right = [
-            seconds
-            for seconds, sample in ways
-            if len(sample) == len(expected) and np.allclose(sample, expected, *tolerances)
-        ]
-        if right:
-            times[peer] = min(right)
-        if len(right) < len(ways):
-            wrong = f"{len(ways) - len(right)} of {peer}'s {len(ways)} ways"
-            print(f"{workload.name}: left out {wrong}, for another result", file=sys.stderr)
-    return times
+def publish(text: str, scores: Sequence[Score], is_complete: bool) -> None:
+    import chart  # Matplotlib takes a second to load.
+
+    folder = native.output_folder()
+    (folder / "benchmarks.md").write_text(text + "\n")
+    chart.draw(scores, folder / "benchmarks.svg")
+    if is_complete:
+        PAGE.write_text(report.between_markers(PAGE.read_text(), text))
+        PAGE.with_suffix(".svg").write_bytes((folder / "benchmarks.svg").read_bytes())
+    print(f"\n{text}\n\nThe table, the chart and times.json are in {folder}")
 
 
-def duration(seconds: float) -> str:
-    unit, scale = next(
-        u for u in (("ns", 1e9), ("µs", 1e6), ("ms", 1e3), ("s", 1)) if seconds * u[1] < 999.5
-    )
-    return f"{seconds * scale:.3g} {unit}"
-
-
-def speed(workload: Workload, seconds: float) -> str:
-    rate = f" ({workload.flops[0] / seconds / 1e9:.0f} GFlop/s)" if workload.flops else ""
-    return duration(seconds) + rate
-
-
-def limit_of(workload: Workload, limits: dict[str, float]) -> str:
-    if workload.flops:
-        count, dtype = workload.flops
-        # The rate is measured in f64, and a vector holds twice as many f32.
-        return speed(workload, count / (limits["flops"] * 8 / np.dtype(dtype).itemsize))
-    return duration(limits[workload.limit]) if workload.limit else ""
-
-
-def table_row(workload: Workload, timings: dict[str, Timing], limits: dict[str, float]) -> str:
-    times = correct_times(workload, timings) if timings else {}
-    kiln = times.pop("Kiln", None)
-    peers = sorted((seconds, peer) for peer, seconds in times.items())
-    cells = [
-        workload.name,
-        speed(workload, kiln) if kiln else "failed",
-        "".join(f"{peer} {speed(workload, seconds)}" for seconds, peer in peers[:1]),
-        f"{peers[0][0] / kiln:.2f}x" if peers and kiln else "",
-        limit_of(workload, limits),
-        ", ".join(f"{peer} {duration(seconds)}" for seconds, peer in peers[1:]),
-    ]
-    return "| " + " | ".join(cells) + " |"
+def details(scores: Sequence[Score], builds: dict[str, float]) -> None:
+    for question, ratios in report.comparisons(scores).items():
+        print(f"\n{question}")
+        for name in sorted(ratios, key=ratios.__getitem__, reverse=True):
+            print(f"{ratios[name]:7.2f}x {name}")
+    for name, seconds in builds.items():
+        print(f"`kiln build` of {name}: {report.duration(seconds)}")
 
 
 def main() -> None:
-    def wanted(name: str) -> bool:
-        return not sys.argv[1:] or any(word in name for word in sys.argv[1:])
+    given = options()
+    is_complete = not (given.words or given.peers or given.kiln or given.loop)
+    workloads = select(given.words or ([] if is_complete else ["survey", "core"]))
+    if given.loop:
+        for workload in workloads:
+            loop(workload, given.loop)
+        return
 
-    tensors = TENSORS if "tensors" in sys.argv[1:] else []
-    workloads = [workload for workload in WORKLOADS if wanted(workload.name) or workload in tensors]
-    only = os.environ.get("PEERS", "")
-    timings: dict[str, dict[str, Timing]] = {workload.name: {} for workload in workloads}
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["KILN_BENCH_SCRATCH"] = scratch
-        for peer, module, settings in PEERS:
-            if workloads and (not only or peer == "Kiln" or module in only.split()):
-                print(f"Timing {peer}", file=sys.stderr)
-                for name, timing in time_peer(module, settings, list(timings)).items():
-                    timings[name][peer] = timing
-        limits = native.machine_limits()
-        tools = {name: measure() for name, measure in native.MEASUREMENTS.items() if wanted(name)}
+    native.cache_folder()
+    store, rates = Store(), native.machine_limits()
+    with closing(Contest(chosen_peers(given.peers, given.kiln))) as contest, closing(store):
+        results = time_all(workloads, contest, store)
+        # The limits are the better of those before and after.
+        rates = {kind: max(rate, rates[kind]) for kind, rate in native.machine_limits().items()}
+        alone: dict[str, dict[str, float]] = {"builds": {}, "tools": {}}
+        if is_complete or "tools" in given.words:
+            names = {w.kernel for w in workloads or select(["survey"]) if w.group != "core"}
+            alone = tools.measure(kernel for name, kernel in KERNELS.items() if name in names)
+            store.measured |= alone
+        store.measured["limits"] = rates
 
-    print(f"\nFMA: {limits['flops'] / 1e9:.0f} GFlop/s in f64.\n")
-    print("| Workload | Kiln | Fastest peer | Ratio | Memory or FMA limit | Other peers |")
-    print("|---|---|---|---|---|---|")
-    for workload in workloads:
-        print(table_row(workload, timings[workload.name], limits))
-    print("\n| Without Python | Time |\n|---|---|")
-    for rows in tools.values():
-        for name, seconds in rows.items():
-            print(f"| {name} | {duration(seconds)} |")
+    scores = [
+        Score(
+            workload,
+            (store.peer_times(workload) if given.kiln else {}) | result["times"],
+            report.limit_seconds(workload, result["traffic"], rates),
+        )
+        for workload, result in zip(workloads, results, strict=True)
+    ]
+    details(scores, alone["builds"])
+    print(f"\n{report.ranking(scores)}")
+    if given.kiln:
+        print(f"\n{report.means(scores)}")
+    else:
+        publish(summary(scores, rates, report.other_times(scores, **alone)), scores, is_complete)
+    if contest.faults:
+        sys.exit("\n".join(["", *contest.faults]))
 
 
 if __name__ == "__main__":

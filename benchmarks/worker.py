@@ -1,67 +1,99 @@
-"""Times one peer on some workloads, and prints a line of JSON before and after each.
+"""Times one peer: reads a request in JSON on each line, and answers with a line of JSON.
 
-Usage: worker.py PEER WORKLOAD...
+Usage: worker.py PEER
 """
 
+import ctypes
 import importlib
 import json
 import os
 import sys
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
-from workloads import WORKLOADS, Runs
+from answers import answer_of, arrays_in
+from selection import WORKLOADS
+from survey.workloads import KERNELS
+from ways import Arguments, Way
+from workloads import Workload
 
 BATCH_SECONDS = 0.002
-TOTAL_SECONDS = float(os.environ.get("KILN_BENCH_SECONDS", "0.6"))
-FEWEST_BATCHES = 5
-#: A way that is this many times slower than another of the same peer gets only the fewest batches.
+TOTAL_SECONDS = float(os.environ.get("KILN_BENCH_SECONDS", "0.15"))
+#: A way whose first batch is this many times slower than the fastest peer's best gets no other.
 HOPELESS = 3
+#: Peers that round differently drift apart over many steps.
 CHECKED_STEPS = 2
-CHECKED_VALUES = 64
+
+Prepare = Callable[[Arguments], list[Way]]
 
 
-def best_seconds(run: Callable[[], Any], to_beat: float) -> float:
+def best_seconds(way: Way, to_beat: float) -> float:
     """The time of one call in the fastest batch."""
-    timer = timeit.Timer(run)
-    timer.timeit(1)
+
+    def batch(calls: int) -> float:
+        if way.repeat:
+            return timeit.timeit(partial(way.repeat, calls), number=1)
+        return timeit.timeit(way.run, number=calls)
+
+    def confirmed(calls: int) -> float:
+        """An interruption must not pass for a full batch, or make a way look hopeless."""
+        seconds = batch(calls)
+        return min(seconds, batch(calls)) if BATCH_SECONDS <= seconds < TOTAL_SECONDS else seconds
+
     calls = 1
-    while (seconds := timer.timeit(calls)) < BATCH_SECONDS:
+    while (seconds := confirmed(calls)) < BATCH_SECONDS:
         calls *= 4
-    if seconds > TOTAL_SECONDS / 2:
-        batches = 1
-    elif seconds / calls > HOPELESS * to_beat:
-        batches = FEWEST_BATCHES
-    else:
-        batches = max(FEWEST_BATCHES, int(TOTAL_SECONDS / seconds))
-    return min(seconds, *timer.repeat(batches, calls)) / calls
+    batches = 0 if seconds / calls > HOPELESS * to_beat else round(TOTAL_SECONDS / seconds)
+    return min([seconds, *(batch(calls) for _ in range(batches))]) / calls
 
 
-def sample(result: Any) -> list[float]:
-    values = np.asarray(0 if result is None else result, dtype=np.float64).ravel()
-    # A fixed stride could fall on one column of a matrix.
-    count = min(values.size, CHECKED_VALUES)
-    return [float(value) for value in np.random.default_rng(0).choice(values, count, replace=False)]
+def preparer(peer: Any, workload: Workload) -> Prepare:
+    if workload.group != "core":
+        return lambda arguments: list(peer.surveyed(KERNELS[workload.kernel], arguments))
+    form = getattr(peer, workload.kernel, lambda *_: [])
+    return lambda arguments: [Way(run) for run in form(*arguments)]
 
 
-def time_workloads(find: Callable[[str], Callable[..., Runs] | None], names: list[str]) -> None:
-    """`find` gives the peer's form of a kernel."""
-    for workload in (w for w in WORKLOADS if w.name in names):
-        print(json.dumps({"workload": workload.name, "ways": []}), flush=True)
-        prepare = find(workload.kernel)
-        ways = len(prepare(*workload.arguments(CHECKED_STEPS))) if prepare else 0
-        if not prepare or not ways:
-            continue
-        samples = [sample(prepare(*workload.arguments(CHECKED_STEPS))[i]()) for i in range(ways)]
-        seconds: list[float] = []
-        for run in prepare(*workload.arguments(sys.maxsize)):
-            seconds.append(best_seconds(run, min(seconds, default=np.inf)))
-        row = {"workload": workload.name, "ways": list(zip(seconds, samples, strict=True))}
-        print(json.dumps(row), flush=True)
+def traffic(workload: Workload, arguments: Arguments, outcome: Any) -> dict[str, int]:
+    """The bytes that any form must move, if none of them stays in a cache."""
+    sizes = [a.nbytes if isinstance(a, np.ndarray) else 0 for a in arguments]
+    updated = sum(sizes[: workload.updates])
+    return {
+        "read": sum(sizes) - updated + (sizes[0] if workload.rereads else 0),
+        "written": max(0, sum(array.nbytes for array in arrays_in(outcome)) - updated),
+        "updated": updated,
+    }
+
+
+def timed_ways(prepare: Prepare, workload: Workload, to_beat: float) -> Iterator[Mapping[str, Any]]:
+    """The call that is checked also warms a way up, unless it took fewer steps."""
+    arguments = workload.arguments(CHECKED_STEPS)
+    ways = prepare(arguments)
+    whole = prepare(workload.arguments(sys.maxsize)) if ways and workload.is_capped else []
+    for i, way in enumerate(ways):
+        if i > 0 and workload.updates:
+            way = prepare(workload.arguments(CHECKED_STEPS))[i]
+        outcome = way.outcome(way.run())
+        report = {"answer": answer_of(outcome), "traffic": traffic(workload, arguments, outcome)}
+        del outcome
+        if whole:
+            way = whole[i]
+            way.run()
+        seconds = best_seconds(way, to_beat)
+        to_beat = min(to_beat, seconds)
+        yield {"seconds": seconds, **report}
+
+
+def serve(peer: Any) -> None:
+    for line in sys.stdin:
+        name, to_beat = json.loads(line)
+        ways = list(timed_ways(preparer(peer, WORKLOADS[name]), WORKLOADS[name], to_beat))
+        ctypes.CDLL(None).malloc_trim(0)  # The other workers need the memory.
+        print("\n" + json.dumps({"ways": ways}), flush=True)
 
 
 if __name__ == "__main__":
-    peer = importlib.import_module(f"peers.with_{sys.argv[1]}")
-    time_workloads(lambda kernel: getattr(peer, kernel, None), sys.argv[2:])
+    serve(importlib.import_module(f"peers.with_{sys.argv[1]}"))

@@ -1,18 +1,13 @@
-"""What is timed: each workload names a kernel and makes its arguments."""
+"""What a workload is, and the core ones: the kernels that Kiln was first tuned on."""
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from factorizations import ORDERS, badly_scaled, definite, symmetric
-from numpy.typing import NDArray
-
-Array = NDArray[Any]
-Arguments = tuple[Any, ...]
-#: Ways for a peer to run a kernel, of which the fastest counts. Each returns what to check.
-Runs = list[Callable[[], Any]]
+from factorizations import badly_scaled, definite, symmetric
+from ways import Arguments, Array
 
 BODY_FIELDS = ("x", "y", "z", "vx", "vy", "vz", "mass")
 ATOM = np.dtype([("pos", "f8", 3), ("vel", "f8", 3), ("force", "f8", 3), ("energy", "f8")])
@@ -25,14 +20,25 @@ OPTION = (100.0, 100.0, 0.05, 0.2, 1.0)
 class Workload:
     name: str
     kernel: str
-    #: Takes a cap on the steps, since peers that round differently drift apart over many.
+    #: Takes a cap on the steps, which it ignores unless `is_capped`.
     arguments: Callable[[int], Arguments]
-    #: The loop in limits.c that only moves the same bytes, where memory sets the limit.
-    limit: str = ""
-    #: The operations in one call, and their type, where the FMA rate sets the limit.
-    flops: tuple[int, str] | None = None
-    #: How far, relatively, a peer's result may be from the first peer's.
-    tolerance: float = 1e-3
+    #: Its place in the table.
+    row: str = ""
+    case: str = ""
+    group: str = "core"
+    family: str = ""
+    is_capped: bool = False
+    #: How many of the first arguments are updated in place.
+    updates: int = 0
+    #: Whether the first argument must be read again once all of it has been seen.
+    rereads: bool = False
+    #: The operations in one call, where the FMA rate may set the limit, and their type.
+    flops: int = 0
+    flops_type: str = "f8"
+    #: How far, relatively, a result may be off. With none, its type decides, and must match.
+    tolerance: float | None = 1e-3
+    #: How far it may be off beyond that.
+    slack: int = 0
 
 
 def uniform(count: int, dtype: str = "f8", seed: int = 0) -> Array:
@@ -60,47 +66,8 @@ def liquid(side: int) -> Arguments:
     return atoms, side * spacing
 
 
-def arrays(name: str, kernel: str, make: Callable[[], Arguments], limit: str = "") -> Workload:
-    return Workload(name, kernel, lambda _: make(), limit)
-
-
-def grow(name: str, count: int, steps: int, limit: str = "") -> Workload:
-    return Workload(
-        name, "grow", lambda cap: (records(count, ("x", "mass")), min(steps, cap)), limit
-    )
-
-
-def advance(count: int, steps: int, dtype: str = "f8") -> Workload:
-    suffix = "_f32" if dtype == "f4" else ""
-    return Workload(
-        f"advance{suffix} {count:,} x {steps:,}",
-        "advance" + suffix,
-        lambda cap: (bodies(count, dtype), 0.01, min(steps, cap)),
-    )
-
-
 def two(count: int, dtype: str = "f8") -> Arguments:
     return uniform(count, dtype), uniform(count, dtype, seed=1)
-
-
-def operands(dtype: str, *shapes: tuple[int, ...]) -> Callable[[int], Arguments]:
-    return lambda _: tuple(
-        uniform(math.prod(shape), dtype, seed).reshape(shape) for seed, shape in enumerate(shapes)
-    )
-
-
-def product(name: str, kernel: str, dtype: str, m: int, k: int, n: int) -> Workload:
-    bias = [(n,)] if kernel == "layer" else []
-    arguments = operands(dtype, (m, k), (k, n), *bias)
-    return Workload(name, kernel, arguments, flops=(2 * m * k * n, dtype))
-
-
-def diffuse(side: int, steps: int) -> Workload:
-    return Workload(
-        f"diffuse {side} x {side} x {steps:,}",
-        "diffuse",
-        lambda cap: (uniform(side * side).reshape(side, side), min(steps, cap)),
-    )
 
 
 def poisson(side: int) -> Arguments:
@@ -118,91 +85,184 @@ def picture(width: int, height: int, limit: int) -> Arguments:
     return np.linspace(-2.2, 0.8, width), np.linspace(-1.2, 1.2, height), limit
 
 
-def factored(name: str, kernel: str, make: Callable[[int], Array], n: int) -> Workload:
-    return Workload(f"{name} {n}", kernel, lambda _: (make(n),), flops=(n**3 // 3, "f8"))
+def row(title: str, kernel: str, **cases: Workload) -> list[Workload]:
+    """Each case is named by its size alone, until it gets its place here."""
+    sizes = "; ".join(case.name for case in cases.values() if case.name)
+    label = f"{title}, {sizes}" if sizes else title
+    return [
+        replace(sized, name=f"{title} {sized.name}".strip(), kernel=kernel, row=label, case=case)
+        for case, sized in cases.items()
+    ]
 
 
-FACTORIZATIONS = [
-    *(factored("cholesky", "factor", definite, n) for n in ORDERS),
-    arrays("cholesky 100,000 x 8 x 8", "factor", lambda: (definite(8, (100_000,)),)),
-    *(factored("ldlt", "factor_symmetric", symmetric, n) for n in ORDERS),
-    factored("ldlt, badly scaled,", "factor_symmetric", badly_scaled, 1000),
-]
+def family(name: str, *rows: list[Workload]) -> list[Workload]:
+    return [replace(workload, family=name) for cases in rows for workload in cases]
 
-IMAGES, FILTERS = (32, 16, 64, 64), (64, 16, 3, 3)
 
-TENSORS = [
-    Workload("softmax f32 2048 x 1024", "softmax", operands("f4", (2048, 1024))),
-    Workload("softmax f32 100,003 x 10", "softmax", operands("f4", (100_003, 10))),
-    Workload("conv3 f32 4M", "conv3", operands("f4", (4_000_000,), (3,))),
-    Workload("conv1d f32 4M, 9 taps", "conv1d", operands("f4", (4_000_000,), (9,))),
-    *(product(f"gemm f32 {n}", "gemm", "f4", n, n, n) for n in (8, 16, 64, 256, 1024)),
-    product("matmul 1000", "matmul", "f8", 1000, 1000, 1000),
-    product("matmul f32 301 x 1023 x 517", "matmul", "f4", 301, 1023, 517),
-    product("dense layer f32 512 x 768 x 1024", "layer", "f4", 512, 768, 1024),
-    Workload(
-        "layer norm f32 4096 x 768", "layer_norm", operands("f4", (4096, 768), (768,), (768,))
+def made(size: str, make: Callable[[], Arguments], **facts: Any) -> Workload:
+    return Workload(size, "", lambda _: make(), **facts)
+
+
+def stepped(size: str, make: Callable[[], Arguments], steps: int, updates: int = 1) -> Workload:
+    return Workload(
+        size, "", lambda cap: (*make(), min(steps, cap)), is_capped=True, updates=updates
+    )
+
+
+def vector(size: str, count: int, dtype: str = "f8", **facts: Any) -> Workload:
+    return made(size, lambda: (uniform(count, dtype),), **facts)
+
+
+def tensors(dtype: str, *shapes: tuple[int, ...], **facts: Any) -> Workload:
+    def make() -> Arguments:
+        return tuple(uniform(math.prod(s), dtype, seed).reshape(s) for seed, s in enumerate(shapes))
+
+    return made(" x ".join(f"{extent:,}" for extent in shapes[0]), make, **facts)
+
+
+def grow(size: str, count: int, steps: int) -> Workload:
+    return stepped(size, lambda: (records(count, ("x", "mass")),), steps)
+
+
+def advance(count: int, steps: int, dtype: str = "f8") -> Workload:
+    return stepped(f"{count:,} x {steps:,}", lambda: (bodies(count, dtype), 0.01), steps)
+
+
+def diffuse(side: int, steps: int) -> Workload:
+    size = f"{side:,} x {side:,} x {steps:,}"
+    return stepped(size, lambda: (uniform(side * side).reshape(side, side),), steps)
+
+
+def product(dtype: str, m: int, k: int, n: int, *bias: tuple[int]) -> Workload:
+    sized = tensors(dtype, (m, k), (k, n), *bias, flops=2 * m * k * n, flops_type=dtype)
+    return replace(sized, name=f"{n:,}" if m == k == n else f"{m:,} x {k:,} x {n:,}")
+
+
+def gemm(n: int) -> Workload:
+    return product("f4", n, n, n)
+
+
+def factored(
+    title: str, kernel: str, make: Callable[[int], Array], **orders: int
+) -> list[Workload]:
+    def sized(n: int) -> Workload:
+        return made(f"{n:,}", lambda: (make(n),), flops=n**3 // 3)
+
+    return row(title, kernel, **{case: sized(n) for case, n in orders.items()})
+
+
+ARRAYS = family(
+    "arrays",
+    row("empty call", "empty", tiny=made("", tuple)),
+    row(
+        "normalize",
+        "normalize",
+        tiny=vector("1,024", 1024),
+        cached=vector("100,003", 100_003),
+        large=vector("8M", LARGE, rereads=True),
+        view=made("8M transposed", lambda: (uniform(LARGE).reshape(2000, -1).T,)),
     ),
-    Workload("column sums 4000 x 3001", "column_sums", operands("f8", (4000, 3001))),
-    Workload("row sums 4000 x 3001", "row_sums", operands("f8", (4000, 3001))),
-    Workload("matvec 4000 x 3001", "matvec", operands("f8", (4000, 3001), (3001,))),
-    diffuse(100, 1000),
-    diffuse(2048, 50),
-    Workload("conv2d f32 32 x 16 x 64 x 64", "conv2d", operands("f4", IMAGES, FILTERS)),
-    Workload(
-        "CNN f32 32 x 16 x 64 x 64",
-        "cnn",
-        operands("f4", IMAGES, FILTERS, (64,), (64 * 15 * 15, 10), (10,)),
+    row(
+        "normalize",
+        "normalize",
+        view=made("every other of 16M", lambda: (uniform(2 * LARGE)[::2],)),
     ),
-    Workload("attention f32 8 x 512 x 64", "attention", operands("f4", *[(8, 512, 64)] * 3)),
-    Workload("k-means 100,000 x 16, 32 centres", "kmeans", operands("f8", (100_000, 16), (32, 16))),
-    Workload("CG 90,000 x 100", "cg", lambda cap: (*poisson(300), 1e-12, min(100, cap))),
+    row("normalize", "normalize", view=vector("8M from f32", LARGE, "f4")),
+    row(
+        "blend",
+        "blend",
+        tiny=made("1,001", lambda: two(1001)),
+        large=made("8M", lambda: two(LARGE)),
+    ),
+    row("blend fastmath", "blend_fastmath", large=made("8M", lambda: two(LARGE))),
+    row("axpy f32", "axpy", large=made("8M", lambda: (np.float32(0.5), *two(LARGE, "f4")))),
+    row("standardize f32", "standardize", cached=vector("1M", 1_000_003, "f4")),
+    row("logistic f32", "logistic", cached=vector("1M", 1_000_003, "f4")),
+    row("peak", "peak", cached=vector("1M", 1_000_003)),
+    row(
+        "histogram",
+        "histogram",
+        large=made("8M", lambda: (np.random.default_rng(0).random(LARGE),)),
+    ),
+)
+
+FLOWS = family(
+    "flows",
+    row("grow", "grow", tiny=grow("64 x 1M", 64, 1_000_000), large=grow("16M x 1", 2 * LARGE, 1)),
+    row("grow", "grow", large=grow("16M x 8", 2 * LARGE, 8)),
+    row(
+        "advance",
+        "advance",
+        tiny=advance(5, 2_000_000),
+        cached=advance(100, 2000),
+        large=advance(4096, 1),
+    ),
+    row(
+        "advance f32", "advance_f32", cached=advance(100, 2000, "f4"), large=advance(4096, 1, "f4")
+    ),
+    row(
+        "Lennard-Jones",
+        "forces",
+        cached=made("216", lambda: liquid(6)),
+        large=made("4,096", lambda: liquid(16)),
+    ),
+)
+
+IMAGES, FILTERS, TABLE = (32, 16, 64, 64), (64, 16, 3, 3), (4000, 3001)
+
+TENSORS = family(
+    "tensors",
+    row("softmax f32", "softmax", cached=tensors("f4", (2048, 1024))),
+    row("softmax f32", "softmax", cached=tensors("f4", (100_003, 10))),
+    row("conv3 f32", "conv3", large=tensors("f4", (4_000_000,), (3,))),
+    row("conv1d f32 of 9 taps", "conv1d", large=tensors("f4", (4_000_000,), (9,))),
+    row("gemm f32", "gemm", tiny=gemm(8), cached=gemm(64)),
+    row("gemm f32", "gemm", tiny=gemm(16), cached=gemm(256), large=gemm(1024)),
+    row("matmul", "matmul", large=product("f8", 1000, 1000, 1000)),
+    row("matmul f32", "matmul", cached=product("f4", 301, 1023, 517)),
+    row("dense layer f32", "layer", large=product("f4", 512, 768, 1024, (1024,))),
+    row("layer norm f32", "layer_norm", large=tensors("f4", (4096, 768), (768,), (768,))),
+    row("column sums", "column_sums", large=tensors("f8", TABLE)),
+    row("row sums", "row_sums", large=tensors("f8", TABLE)),
+    row("matvec", "matvec", large=tensors("f8", TABLE, TABLE[1:])),
+    row("diffuse", "diffuse", cached=diffuse(100, 1000), large=diffuse(2048, 50)),
+    row("conv2d f32", "conv2d", large=tensors("f4", IMAGES, FILTERS)),
+    row("CNN f32", "cnn", large=tensors("f4", IMAGES, FILTERS, (64,), (64 * 15 * 15, 10), (10,))),
+    row("attention f32", "attention", cached=tensors("f4", *[(8, 512, 64)] * 3)),
+    row("k-means of 32 centres", "kmeans", large=tensors("f8", (100_000, 16), (32, 16))),
+    row("CG", "cg", cached=stepped("90,000 x 100", lambda: (*poisson(300), 1e-12), 100, updates=0)),
     # Each peer draws its own f64 normals. Two prices may differ by five standard errors.
-    Workload("European 1M paths", "european", lambda _: (*OPTION, 1_000_000, 1), tolerance=0.01),
-    Workload("Asian 100,000 x 12", "asian", lambda _: (*OPTION, 100_000, 12, 1), tolerance=0.03),
-    arrays("Mandelbrot 1024 x 768 x 200", "mandelbrot", lambda: picture(1024, 768, 200)),
-]
+    row("European", "european", large=made("1M", lambda: (*OPTION, 1_000_000, 1), tolerance=0.01)),
+    row(
+        "Asian",
+        "asian",
+        large=made("100,000 x 12", lambda: (*OPTION, 100_000, 12, 1), tolerance=0.03),
+    ),
+    row(
+        "Mandelbrot", "mandelbrot", large=made("1,024 x 768 x 200", lambda: picture(1024, 768, 200))
+    ),
+)
 
-CHAIN = operands("f8", (16, 384, 384), (384,))
-BLOCKS = operands("f8", (24, 48, 48), (24 * 48,))
+CHAIN = tensors("f8", (16, 384, 384), (384,))
+BLOCKS = tensors("f8", (24, 48, 48), (24 * 48,))
 
 #: Every peer may work on the first argument ahead of the timing, as a plan does.
-OPERATORS = [
-    Workload("chain plan 16 x 384 x 384", "chain", CHAIN),
-    Workload("lazy chain plan 16 x 384 x 384", "lazy_chain", CHAIN),
-    Workload("blocks plan 24 x 48 x 48", "blocks", BLOCKS),
-    Workload("blocks plan 24 x 48 x 48, adjoint", "blocks_adjoint", BLOCKS),
-]
+PLANS = family(
+    "plans",
+    row("chain plan", "chain", cached=CHAIN),
+    row("lazy chain plan", "lazy_chain", cached=CHAIN),
+    row("blocks plan", "blocks", cached=BLOCKS),
+    row("adjoint blocks plan", "blocks_adjoint", cached=BLOCKS),
+)
 
-WORKLOADS = [
-    arrays("empty call", "empty", tuple),
-    arrays("normalize 1,024", "normalize", lambda: (uniform(1024),)),
-    arrays("normalize 100,003", "normalize", lambda: (uniform(100_003),)),
-    arrays("normalize 8M", "normalize", lambda: (uniform(LARGE),), "read_then_copy"),
-    arrays("normalize 8M transposed", "normalize", lambda: (uniform(LARGE).reshape(2000, -1).T,)),
-    arrays("normalize 8M every other", "normalize", lambda: (uniform(2 * LARGE)[::2],)),
-    arrays("normalize 8M from f32", "normalize", lambda: (uniform(LARGE, "f4"),)),
-    arrays("blend 1,001", "blend", lambda: two(1001)),
-    arrays("blend 8M", "blend", lambda: two(LARGE)),
-    arrays("blend 8M fastmath", "blend_fastmath", lambda: two(LARGE)),
-    arrays("axpy f32 8M", "axpy", lambda: (np.float32(0.5), *two(LARGE, "f4"))),
-    arrays("standardize f32 1M", "standardize", lambda: (uniform(1_000_003, "f4"),)),
-    arrays("logistic f32 1M", "logistic", lambda: (uniform(1_000_003, "f4"),)),
-    arrays("peak 1M", "peak", lambda: (uniform(1_000_003),)),
-    arrays("histogram 8M", "histogram", lambda: (np.random.default_rng(0).random(LARGE),)),
-    grow("grow 64 x 1M", 64, 1_000_000),
-    grow("grow 16M x 1", 2 * LARGE, 1, "update"),
-    grow("grow 16M x 8", 2 * LARGE, 8, "update"),
-    advance(5, 2_000_000),
-    advance(16, 100_000),
-    advance(100, 2000),
-    advance(1000, 20),
-    advance(4096, 1),
-    advance(100, 2000, "f4"),
-    advance(4096, 1, "f4"),
-    arrays("Lennard-Jones 216", "forces", lambda: liquid(6)),
-    arrays("Lennard-Jones 4,096", "forces", lambda: liquid(16)),
-    *TENSORS,
-    *OPERATORS,
-    *FACTORIZATIONS,
-]
+ORDERS = ({"cached": 128, "large": 2000}, {"cached": 512, "large": 4000}, {"cached": 1000})
+
+FACTORIZATIONS = family(
+    "factorizations",
+    *(factored("cholesky", "factor", definite, **orders) for orders in ORDERS),
+    row("cholesky", "factor", large=made("100,000 x 8 x 8", lambda: (definite(8, (100_000,)),))),
+    *(factored("ldlt", "factor_symmetric", symmetric, **orders) for orders in ORDERS),
+    factored("ldlt badly scaled", "factor_symmetric", badly_scaled, cached=1000),
+)
+
+WORKLOADS = [*ARRAYS, *FLOWS, *TENSORS, *PLANS, *FACTORIZATIONS]

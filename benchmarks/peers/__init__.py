@@ -1,1 +1,3 @@
-"""One module per peer. Each function is named after a kernel, and returns ways to run it."""
+"""One module per peer. A function named after a core kernel returns ways to run it, and
+`surveyed` does so for any kernel of the survey.
+"""

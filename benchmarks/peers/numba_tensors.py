@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import prange
-from workloads import Array
+from ways import Array
 
 #: The points that one task of k-means takes, and the pixels that Mandelbrot advances together.
 BLOCK, LANES = 2048, 32

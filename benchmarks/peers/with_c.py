@@ -1,20 +1,25 @@
 """Plain C, built by GCC and by Clang for this CPU, writing into memory that is already mapped."""
 
 import ctypes
+import operator
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import native
 import numpy as np
-from workloads import BODY_FIELDS, Array, Runs
+from survey import builds
+from survey.inputs import blank
+from survey.kernel import Kernel
+from ways import Arguments, Array, Runs, Way, is_view
+from workloads import BODY_FIELDS
 
 MODE = os.environ.get("KILN_BENCH_C", "strict")
 FLAGS = {
     "strict": ["-ffp-contract=off", "-fno-math-errno"],
-    "fast": ["-ffast-math"],
+    "fast": ["-ffast-math", "-fopenmp-simd"],
     "openmp": ["-ffast-math", "-fopenmp"],
 }[MODE]
 #: Two OpenMP runtimes in one process would spin against each other.
@@ -22,22 +27,54 @@ COMPILERS = ["gcc"] if MODE == "openmp" else ["gcc", "clang-22"]
 
 
 @cache
-def library(compiler: str, real: str) -> ctypes.CDLL:
-    path = native.scratch(f"{compiler}-{MODE}-{real}.so")
-    source = Path(__file__).with_name("kernels.c")
-    options = [
-        "-std=gnu23",
-        "-O3",
-        "-march=native",
-        "-mprefer-vector-width=512",
-        "-fPIC",
-        f"-DREAL={real}",
-        *FLAGS,
+def library(compiler: str, source: Path, real: str = "double") -> ctypes.CDLL:
+    options = ["-std=gnu23", "-O3", "-march=native", "-mprefer-vector-width=512", *FLAGS]
+    command = [compiler, *options, "-fPIC", "-shared", f"-DREAL={real}"]
+    output = native.cache_folder() / f"{source.stem}-{compiler}-{MODE}.so"
+    return ctypes.CDLL(str(native.built(output, [*command, source, "-lm"])))
+
+
+def extents_of(parameters: list[Any], arguments: Arguments) -> dict[str, int]:
+    """The named extents, in the order in which a signature first uses them."""
+    return {
+        name: extent
+        for parameter, argument in zip(parameters, arguments, strict=True)
+        for name, extent in zip(parameter["shape"], np.shape(argument), strict=True)
+        if name.isidentifier()
+    }
+
+
+def dense_way(kernel: Kernel, arguments: Arguments) -> Way:
+    """The C function takes the Kiln kernel's extents, its parameters, and then its results."""
+    (signature,) = builds.manifest(kernel)["kernels"]
+    extents = extents_of(signature["parameters"], arguments)
+    given: list[Any] = [ctypes.c_long(extent) for extent in extents.values()]
+    for parameter, argument in zip(signature["parameters"], arguments, strict=True):
+        if parameter["kind"] == "scalar":
+            extents[parameter["name"]] = argument
+            scalar = np.ctypeslib.as_ctypes_type(builds.dtype_of(parameter["element"]))
+            given.append(scalar(argument))
+        else:
+            given.append(argument.ctypes.data_as(ctypes.c_void_p))
+    results = [
+        blank(
+            tuple(eval(extent, {"div": operator.floordiv}, extents) for extent in result["shape"]),
+            builds.dtype_of(result["element"]),
+        )
+        for result in signature["results"]
     ]
-    # Linking with -ffast-math would make the whole process flush subnormals.
-    native.output_of(compiler, *options, "-c", source, "-o", f"{path}.o")
-    native.output_of("gcc", "-shared", f"{path}.o", "-o", path, "-lm", "-fopenmp")
-    return ctypes.CDLL(str(path))
+    given += [result.ctypes.data_as(ctypes.c_void_p) for result in results]
+    function = getattr(library("gcc", kernel.file(".c")), kernel.name)
+    function.restype = None
+    return Way(partial(function, *given), lambda _: (arguments[: kernel.updates], results))
+
+
+def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
+    """The loops take no strides, so a view is copied on each call."""
+    prepare = partial(dense_way, kernel)
+    return [
+        kernel.through_copy(prepare, arguments) if is_view(arguments[0]) else prepare(arguments)
+    ]
 
 
 def calls(name: str, result: Array, *arguments: Any, real: str = "double") -> Runs:
@@ -48,7 +85,7 @@ def calls(name: str, result: Array, *arguments: Any, real: str = "double") -> Ru
 
     def with_compiler(compiler: str) -> Callable[[], Array]:
         function, converted = (
-            getattr(library(compiler, real), name),
+            getattr(library(compiler, Path(__file__).with_name("kernels.c"), real), name),
             [convert(a) for a in arguments],
         )
         function.restype = None

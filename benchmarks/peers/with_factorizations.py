@@ -11,7 +11,7 @@ from typing import Any
 import native
 import numpy as np
 from factorizations import Checked, log_determinant
-from workloads import Array, Runs
+from ways import Array, Runs
 
 LIBRARY = os.environ.get("KILN_BENCH_LAPACK", "eigen")
 THREADS = sorted({1, len(os.sched_getaffinity(0))})
@@ -19,11 +19,10 @@ THREADS = sorted({1, len(os.sched_getaffinity(0))})
 
 @cache
 def wrappers() -> ctypes.CDLL:
-    path = native.scratch("factorizations.so")
-    if not path.exists():
-        options = ["-O3", "-march=native", "-DNDEBUG", "-fopenmp", "-shared", "-fPIC"]
-        source = Path(__file__).with_name("factorizations.cpp")
-        native.output_of("g++", *options, "-I/usr/include/eigen3", source, "-o", path)
+    options = ["-O3", "-march=native", "-DNDEBUG", "-fopenmp", "-shared", "-fPIC"]
+    source = Path(__file__).with_name("factorizations.cpp")
+    output = native.cache_folder() / "factorizations.so"
+    path = native.built(output, ["g++", *options, "-I/usr/include/eigen3", source])
     return ctypes.CDLL(str(path), ctypes.RTLD_GLOBAL)
 
 

@@ -3,13 +3,17 @@
 Each pipeline writes to a buffer that it reuses. Halide lists axes from the innermost outwards.
 """
 
+import ctypes
 import math
 from collections.abc import Callable
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import halide as hl
+import native
 import numpy as np
-from workloads import Array, Runs
+from ways import Array, Runs
 
 TARGET = hl.get_host_target()
 LANES = TARGET.natural_vector_size(hl.Float(32))
@@ -17,7 +21,6 @@ LANES = TARGET.natural_vector_size(hl.Float(32))
 ROWS, VECTORS = (6, 4) if LANES == 16 else (6, 2)
 
 x, y, z, n, xi, yi, xo, yo = (hl.Var() for _ in range(8))
-BUILT: dict[Any, Any] = {}
 
 
 def fix_layout(image: Any, shape: tuple[int, ...]) -> None:
@@ -36,14 +39,26 @@ class Image(hl.ImageParam):  # type: ignore[misc, unused-ignore]
 
 def built(define: Callable[..., Any], shape: tuple[int, ...], *arguments: Any) -> Any:
     """Compiles `define`, which takes an image for each array, and any other argument as it is."""
-    key = (define, *((a.shape, a.dtype) if isinstance(a, np.ndarray) else a for a in arguments))
-    if key not in BUILT:
-        given = [Image(a) if isinstance(a, np.ndarray) else a for a in arguments]
-        result = define(*given)
-        fix_layout(result.output_buffer(), shape)
+    given = [Image(a) if isinstance(a, np.ndarray) else a for a in arguments]
+    result = define(*given)
+    fix_layout(result.output_buffer(), shape)
+    key = [(a.shape, a.dtype) if isinstance(a, np.ndarray) else a for a in arguments]
+    name = native.cache_folder() / f"halide-{define.__name__}.o"
+    code = native.keyed(name, [Path(__file__), str(TARGET), metadata.version("halide"), str(key)])
+    if not code.exists():
         images = [image for image in given if isinstance(image, Image)]
-        BUILT[key] = result.compile_to_callable(images, TARGET), result.type()
-    return BUILT[key]
+        result.compile_to_object(str(name), images, "pipeline", TARGET)
+        name.replace(code)
+    library = native.built(name.with_suffix(".so"), ["gcc", "-shared", code, "-lm"])
+    return ctypes.CDLL(str(library)).pipeline, result.type()
+
+
+def pointers(*buffers: Any) -> list[Any]:
+    """Each keeps its buffer alive, as `owner`."""
+    raw = [ctypes.c_void_p(buffer._get_raw_halide_buffer_t()) for buffer in buffers]
+    for pointer, buffer in zip(raw, buffers, strict=True):
+        vars(pointer)["owner"] = buffer
+    return raw
 
 
 def runs(define: Callable[..., Any], shape: tuple[int, ...], *arguments: Any) -> Runs:
@@ -51,7 +66,8 @@ def runs(define: Callable[..., Any], shape: tuple[int, ...], *arguments: Any) ->
     # A copy has Halide's own alignment.
     inputs = [hl.Buffer(a).copy() for a in arguments if isinstance(a, np.ndarray)]
     out = hl.Buffer(element, shape[::-1])
-    return [lambda: pipeline(*inputs, out) or out]
+    given = pointers(*inputs, out)
+    return [lambda: pipeline(*given) or out]
 
 
 def correlation(signal: Any, w: Any, padding: int) -> Any:
@@ -206,13 +222,13 @@ def conv2d(images: Array, filters: Array) -> Runs:
 def diffuse(u: Array, steps: int) -> Runs:
     fused = math.gcd(steps, 10)
     pipeline, _ = built(diffusion, u.shape, u, fused)
-    grids = [hl.Buffer(u).copy(), hl.Buffer(u).copy()]
+    grids = pointers(hl.Buffer(u).copy(), hl.Buffer(u).copy())
 
     def run() -> Any:
         for _ in range(steps // fused):
             pipeline(*grids)
             grids.reverse()
-        return grids[0]
+        return grids[0].owner
 
     return [run]
 

@@ -6,13 +6,22 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import native
 import numpy as np
 from jax import lax
-from workloads import Array, Runs
+from survey.kernel import Kernel
+from ways import Arguments, Array, Runs, Way, is_view
 
 from peers.expressions import cg_step, escape_step, neighbour_mean, tensors_with, written_with
+from peers.libraries import extended
 
-jax.config.update("jax_enable_x64", True)  # type: ignore[no-untyped-call, unused-ignore]
+for setting, value in {
+    "jax_enable_x64": True,
+    "jax_cpu_enable_async_dispatch": False,
+    "jax_compilation_cache_dir": str(native.cache_folder() / "jax"),
+    "jax_persistent_cache_min_compile_time_secs": 0,
+}.items():
+    jax.config.update(setting, value)  # type: ignore[no-untyped-call, unused-ignore]
 
 SHARED = tensors_with(jnp)
 jit = cache(jax.jit)
@@ -27,6 +36,46 @@ def compiled(*functions: Callable[..., Any]) -> Callable[..., Runs]:
         return [partial(lambda f: f(*moved).block_until_ready(), jit(f)) for f in functions]
 
     return prepare
+
+
+def scan(step: Any, state: Any, rows: Any, reverse: bool = False) -> Any:
+    return lax.scan(lambda old, row: (step(*old, *row),) * 2, state, rows, reverse=reverse)[1]
+
+
+LIBRARY = extended(
+    jnp,
+    at=lambda x: x.at,
+    fori_loop=lax.fori_loop,
+    scan=scan,
+    take=lambda table, at: table.at[at].get(mode="promise_in_bounds"),
+    bincount=lambda x, weights=None, minlength=0: jnp.bincount(x, weights, length=minlength),
+)
+
+
+def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
+    """It takes a view from NumPy on each call, and gives up the memory of what it updates."""
+    if "jax" in kernel.without or (kernel.updates and is_view(arguments[0])):
+        return []
+    form = partial(kernel.arrays, LIBRARY)
+
+    def stepped(*given: Any) -> Any:
+        return lax.fori_loop(0, given[-1], lambda _, state: form(*state), given[:-1])
+
+    constants = [i for i, a in enumerate(arguments) if isinstance(a, int)]
+    function = jax.jit(
+        stepped if kernel.steps else form,
+        static_argnums=constants,
+        donate_argnums=range(kernel.updates),
+    )
+    own = [a if isinstance(a, int) or is_view(a) else jnp.array(a) for a in arguments]
+
+    def run() -> Any:
+        result = jax.block_until_ready(function(*own))
+        if kernel.updates:
+            own[: kernel.updates] = result[: kernel.updates] if type(result) is tuple else [result]
+        return result
+
+    return [Way(run)]
 
 
 def strided_convolution(x: Any, filters: Any) -> Any:

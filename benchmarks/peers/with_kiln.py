@@ -7,7 +7,9 @@ from typing import Any
 
 import kiln
 from factorizations import Checked, log_determinant
-from workloads import Array, Runs
+from survey import builds
+from survey.kernel import Kernel
+from ways import Arguments, Array, Runs, Way
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -36,6 +38,11 @@ def in_place(file: str, name: str, checked_field: str) -> Callable[..., Runs]:
         return [lambda: update(records, *arguments) or checked]
 
     return prepare
+
+
+def surveyed(form: Kernel, arguments: Arguments) -> list[Way]:
+    function = getattr(kiln.load(builds.library(form)), form.name)
+    return [form.way(partial(function, *arguments), arguments)]
 
 
 def empty() -> Runs:

@@ -1,22 +1,57 @@
 """Numba with fastmath, both serial and parallel."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
+from types import FunctionType
 from typing import Any
 
+import native
 import numba
 import numpy as np
-from workloads import BODY_FIELDS, Array, Runs
+from survey.kernel import Kernel, tasks_for
+from ways import Arguments, Array, Runs, Way, is_view
+from workloads import BODY_FIELDS
 
 from peers import numba_tensors as tensors
 from peers.expressions import written_with
 
 EXPRESSIONS = written_with(np)
+numba.extending.register_jitable(tasks_for)
+
+
+@cache
+def kept_copy(file: str) -> str:
+    """Numba's cache goes by a file's path and time, and these change only with its text."""
+    text = Path(file).read_bytes()
+    copy = native.cache_folder() / "numba" / f"{hashlib.sha256(text).hexdigest()[:16]}.py"
+    if not copy.exists():
+        copy.parent.mkdir(exist_ok=True)
+        copy.write_bytes(text)
+    return str(copy)
 
 
 @cache
 def compiled(function: Callable[..., Any], parallel: bool) -> Any:
-    return numba.njit(function, parallel=parallel, fastmath=True, error_model="numpy")
+    code = function.__code__.replace(co_filename=kept_copy(function.__code__.co_filename))
+    names = function.__globals__ | {"prange": numba.prange}
+    twin = FunctionType(code, names, closure=function.__closure__)
+    # The cache would not tell the serial form from the parallel one.
+    twin.__qualname__ += "_parallel" if parallel else "_serial"
+    return numba.njit(twin, parallel=parallel, fastmath=True, error_model="numpy", cache=True)
+
+
+def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
+    """Strided loops do not vectorise, so it also tries a dense copy of a view."""
+
+    def way(parallel: bool, given: Arguments) -> Way:
+        return kernel.way(partial(compiled(kernel.loops, parallel), *given), given)
+
+    ways = [way(parallel, arguments) for parallel in (True, False)]
+    if is_view(arguments[0]):
+        ways.append(kernel.through_copy(partial(way, True), arguments))
+    return ways
 
 
 def both_ways(function: Callable[..., Any], *arguments: Any, threads: bool = True) -> Runs:

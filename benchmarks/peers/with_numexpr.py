@@ -2,7 +2,7 @@
 
 import numexpr
 import numpy as np
-from workloads import Array, Runs
+from ways import Array, Runs
 
 
 def evaluate(expression: str, **operands: object) -> Array:

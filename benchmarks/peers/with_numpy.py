@@ -6,11 +6,19 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from workloads import Array, Runs
+from survey.kernel import Kernel
+from ways import Arguments, Array, Runs, Way
 
 from peers.expressions import conjugate_gradients, diffuse_in_place, tensors_with, written_with
+from peers.libraries import InPlace, extended, fori_loop, scan
 
 SHARED = tensors_with(np)
+LIBRARY = extended(np, at=InPlace, fori_loop=fori_loop, scan=scan)
+
+
+def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
+    forms = [partial(kernel.arrays, LIBRARY), *kernel.idioms]
+    return [kernel.eagerly(form, arguments) for form in forms]
 
 
 def histogram(values: Array) -> Runs:

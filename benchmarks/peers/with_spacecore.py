@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import spacecore as sc
-from workloads import Array, Runs
+from ways import Array, Runs
 
 sc.set_check_level("none")
 CONTEXT = sc.Context(sc.NumpyOps(), dtype=np.float64)

@@ -3,7 +3,7 @@
 
 import numpy as np
 import taichi as ti
-from workloads import Array, Runs
+from ways import Array, Runs
 
 
 def start(dtype: np.dtype) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from tinygrad import Device, Tensor, TinyJit
-from workloads import Array, Runs
+from ways import Array, Runs
 
 from peers import expressions
 

@@ -1,4 +1,6 @@
-"""PyTorch, eager and in inference mode. It uses its own operator where it has one."""
+"""PyTorch in inference mode: compiled for the survey, and eager for the core, where it uses its
+own operator if it has one.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,12 +8,25 @@ from typing import Any
 
 import numpy as np
 import torch
+from survey.kernel import Kernel
 from torch.nn import functional
-from workloads import Runs
+from ways import Arguments, Runs, Way
 
 from peers.expressions import conjugate_gradients, diffuse_in_place, tensors_with
+from peers.libraries import InPlace, extended
 
 SHARED = tensors_with(torch)
+LIBRARY = extended(
+    torch, at=InPlace, astype=lambda x, dtype: x.to(dtype), take=lambda table, at: table[at.int()]
+)
+
+
+def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
+    """The tensors share NumPy's memory, so views stay views."""
+    if "torch" in kernel.without:
+        return []
+    own = [torch.from_numpy(a) if isinstance(a, np.ndarray) else a for a in arguments]
+    return [kernel.eagerly(partial(torch.compile(kernel.arrays, dynamic=False), LIBRARY), own)]
 
 
 def eager(*functions: Callable[..., Any]) -> Callable[..., Runs]:

@@ -1,0 +1,59 @@
+// The kernels of records.k, with their extents first and their results last.
+#include <math.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t time;
+    double price, bid, ask;
+    uint64_t order;
+    int32_t quantity;
+    float fee;
+    uint32_t account;
+    uint16_t symbol;
+    uint8_t venue;
+    bool is_buy;
+} Trade;
+
+typedef struct {
+    int64_t id;
+    double mass;
+    float x, y, z, vx, vy, vz, age;
+    int32_t bounces;
+    uint32_t colour;
+    uint16_t cell;
+    uint8_t kind;
+    bool is_alive;
+} Spark;
+
+void trade_totals(long n, const Trade trades[n], uint8_t venue, double* turnover, long* position,
+                  double* widest, long* count) {
+    double value = 0, spread = 0;
+    long net = 0, kept = 0;
+#pragma omp parallel for reduction(+ : value, net, kept) reduction(max : spread)
+    for (long i = 0; i < n; ++i) {
+        const Trade* t = &trades[i];
+        // It multiplies, since a branch on it is often mispredicted.
+        const int counts = t->venue != venue;
+        value += (t->price * t->quantity + t->fee) * counts;
+        net += (2 * t->is_buy - 1) * t->quantity * counts;
+        spread = fmax(spread, (t->ask - t->bid) * counts);
+        kept += counts;
+    }
+    *turnover = value, *position = net, *widest = spread, *count = kept;
+}
+
+void move_sparks(long n, Spark sparks[n], float dt) {
+#pragma omp parallel for
+    for (long i = 0; i < n; ++i) {
+        Spark* s = &sparks[i];
+        if (!s->is_alive)
+            continue;
+        s->x += s->vx * dt;
+        s->y += s->vy * dt;
+        s->z += s->vz * dt;
+        s->age += dt;
+        const bool bounces = (s->z < 0) & (s->vz < 0);
+        s->vz = bounces ? -s->vz : s->vz - 9.81f * dt;
+        s->bounces += bounces;
+    }
+}

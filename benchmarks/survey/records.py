@@ -1,0 +1,79 @@
+"""The peers and the sizes of records.k."""
+
+from typing import Any
+
+import numpy as np
+from ways import Array
+
+from survey.inputs import every_other, records
+from survey.kernel import Kernel, prange
+
+TRADE = """time:i8 price:f8 bid:f8 ask:f8 order:u8 quantity:i4 fee:f4 account:u4 symbol:u2
+    venue:u1 is_buy:?"""
+SPARK = """id:i8 mass:f8 x:f4 y:f4 z:f4 vx:f4 vy:f4 vz:f4 age:f4 bounces:i4 colour:u4 cell:u2
+    kind:u1 is_alive:?"""
+EXTENTS = [(101,), (5001,), (1_200_001,), (100_001,)]
+
+
+def trade_totals(xp: Any, t: Any, venue: int) -> Any:
+    kept = t["venue"] != venue
+    turnover = xp.sum((t["price"] * t["quantity"] + t["fee"]) * kept)
+    position = xp.sum(xp.where(t["is_buy"], t["quantity"], -t["quantity"]) * kept)
+    return turnover, position, xp.max((t["ask"] - t["bid"]) * kept), xp.sum(kept)
+
+
+def trade_totals_loops(trades: Array, venue: int) -> Any:
+    turnover, position, widest, count = 0.0, 0, 0.0, 0
+    for i in prange(len(trades)):
+        t = trades[i]
+        kept = t["venue"] != venue  # It multiplies, since a branch on it is often mispredicted.
+        turnover += (t["price"] * t["quantity"] + t["fee"]) * kept
+        position += (t["quantity"] if t["is_buy"] else -t["quantity"]) * kept
+        widest = max(widest, (t["ask"] - t["bid"]) * kept)
+        count += kept
+    return turnover, position, widest, count
+
+
+def move_sparks(xp: Any, s: Any, dt: Any) -> Any:
+    lived = dt * s["is_alive"]
+    for axis in "xyz":
+        s[axis] += s["v" + axis] * lived
+    s["age"] += lived
+    bounces = s["is_alive"] & (s["z"] < 0) & (s["vz"] < 0)
+    s["vz"] = xp.where(bounces, -s["vz"], s["vz"] - 9.81 * lived)
+    s["bounces"] += bounces
+    return s
+
+
+def move_sparks_loops(sparks: Array, dt: Any) -> None:
+    for i in prange(len(sparks)):
+        s = sparks[i]
+        if s["is_alive"]:
+            s["x"] += s["vx"] * dt
+            s["y"] += s["vy"] * dt
+            s["z"] += s["vz"] * dt
+            s["age"] += dt
+            bounces = (s["z"] < 0) & (s["vz"] < 0)
+            s["vz"] = -s["vz"] if bounces else s["vz"] - np.float32(9.81) * dt
+            s["bounces"] += bounces
+
+
+KERNELS = [
+    Kernel(
+        trade_totals,
+        trade_totals_loops,
+        lambda n: (records(n, TRADE), 3),
+        EXTENTS,
+        every_other,
+        without=["jax", "torch"],
+    ),
+    Kernel(
+        move_sparks,
+        move_sparks_loops,
+        lambda n: (records(n, SPARK), np.float32(0.01)),
+        EXTENTS,
+        lambda sparks: sparks[::-1].copy()[::-1],
+        updates=1,
+        without=["jax", "torch"],
+    ),
+]

@@ -1,0 +1,37 @@
+// The kernels of statistics.k, with their extents first and their results last.
+#include <math.h>
+
+void column_scores(long m, long n, const double x[m][n], double out[restrict m][n]) {
+    double centre[n] = {}, scale[n] = {};
+#pragma omp parallel for reduction(+ : centre[ : n])
+    for (long i = 0; i < m; ++i)
+        for (long j = 0; j < n; ++j)
+            centre[j] += x[i][j] / m;
+#pragma omp parallel for reduction(+ : scale[ : n])
+    for (long i = 0; i < m; ++i)
+        for (long j = 0; j < n; ++j)
+            scale[j] += (x[i][j] - centre[j]) * (x[i][j] - centre[j]);
+    for (long j = 0; j < n; ++j)
+        scale[j] = sqrt(m / scale[j]);
+#pragma omp parallel for
+    for (long i = 0; i < m; ++i)
+        for (long j = 0; j < n; ++j)
+            out[i][j] = (x[i][j] - centre[j]) * scale[j];
+}
+
+void row_summary(long m, long n, const float x[m][n], float lows[m], float highs[m],
+                 float centres[m], float variances[m]) {
+#pragma omp parallel for
+    for (long i = 0; i < m; ++i) {
+        float low = x[i][0], high = low, total = 0, squares = 0;
+        for (long j = 0; j < n; ++j) {
+            low = fminf(low, x[i][j]);
+            high = fmaxf(high, x[i][j]);
+            total += x[i][j];
+        }
+        const float centre = total / n;
+        for (long j = 0; j < n; ++j)
+            squares += (x[i][j] - centre) * (x[i][j] - centre);
+        lows[i] = low, highs[i] = high, centres[i] = centre, variances[i] = squares / n;
+    }
+}

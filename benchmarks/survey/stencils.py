@@ -1,0 +1,142 @@
+"""The peers and the sizes of stencils.k."""
+
+from typing import Any
+
+import numpy as np
+from ways import Array
+
+from survey.inputs import cropped, every_other, first_columns, reals, several
+from survey.kernel import Kernel, prange
+
+
+def jacobi_1d(xp: Any, a: Any, b: Any) -> Any:
+    b = xp.at(b)[1:-1].set(0.33333 * (a[:-2] + a[1:-1] + a[2:]))
+    a = xp.at(a)[1:-1].set(0.33333 * (b[:-2] + b[1:-1] + b[2:]))
+    return a, b
+
+
+def jacobi_1d_loops(a: Array, b: Array, steps: int) -> None:
+    for _ in range(2 * steps):
+        left, middle, right, out = a[:-2], a[1:-1], a[2:], b[1:-1]
+        for i in prange(len(out)):
+            out[i] = 0.33333 * (left[i] + middle[i] + right[i])
+        a, b = b, a
+
+
+def fdtd_2d(xp: Any, ex: Any, ey: Any, hz: Any) -> Any:
+    ey = xp.at(ey)[1:].add(-0.5 * (hz[1:] - hz[:-1]))
+    ex = xp.at(ex)[:, 1:].add(-0.5 * (hz[:, 1:] - hz[:, :-1]))
+    curl = ex[:-1, 1:] - ex[:-1, :-1] + ey[1:, :-1] - ey[:-1, :-1]
+    return ex, ey, xp.at(hz)[:-1, :-1].add(-0.7 * curl)
+
+
+def fdtd_2d_loops(ex: Array, ey: Array, hz: Array, steps: int) -> None:
+    m, n = hz.shape
+    for _ in range(steps):
+        for i in prange(m):
+            if i > 0:
+                for j in range(n):
+                    ey[i, j] -= 0.5 * (hz[i, j] - hz[i - 1, j])
+            for j in range(n - 1):
+                ex[i, j + 1] -= 0.5 * (hz[i, j + 1] - hz[i, j])
+        for i in prange(m - 1):
+            for j in range(n - 1):
+                hz[i, j] -= 0.7 * (ex[i, j + 1] - ex[i, j] + ey[i + 1, j] - ey[i, j])
+
+
+def heated(u: Any) -> Any:
+    c = u[1:-1, 1:-1, 1:-1]
+    return (
+        0.125 * (u[2:, 1:-1, 1:-1] - 2.0 * c + u[:-2, 1:-1, 1:-1])
+        + 0.125 * (u[1:-1, 2:, 1:-1] - 2.0 * c + u[1:-1, :-2, 1:-1])
+        + 0.125 * (u[1:-1, 1:-1, 2:] - 2.0 * c + u[1:-1, 1:-1, :-2])
+        + c
+    )
+
+
+def heat_3d(xp: Any, a: Any, b: Any) -> Any:
+    b = xp.at(b)[1:-1, 1:-1, 1:-1].set(heated(a))
+    return xp.at(a)[1:-1, 1:-1, 1:-1].set(heated(b)), b
+
+
+def heat_3d_loops(a: Array, b: Array, steps: int) -> None:
+    for _ in range(2 * steps):
+        for i in prange(1, len(a) - 1):
+            for j in range(1, a.shape[1] - 1):
+                for k in range(a.shape[2] - 2):
+                    c = a[i, j, k + 1]
+                    b[i, j, k + 1] = (
+                        0.125 * (a[i + 1, j, k + 1] - 2.0 * c + a[i - 1, j, k + 1])
+                        + 0.125 * (a[i, j + 1, k + 1] - 2.0 * c + a[i, j - 1, k + 1])
+                        + 0.125 * (a[i, j, k + 2] - 2.0 * c + a[i, j, k])
+                        + c
+                    )
+        a, b = b, a
+
+
+def hdiff(xp: Any, u: Any, coeff: Any) -> Any:
+    lap = 4.0 * u[1:-1, 1:-1] - (u[2:, 1:-1] + u[:-2, 1:-1] + u[1:-1, 2:] + u[1:-1, :-2])
+    dx = lap[1:, 1:-1] - lap[:-1, 1:-1]
+    fx = xp.where(dx * (u[2:-1, 2:-2] - u[1:-2, 2:-2]) > 0, 0.0, dx)
+    dy = lap[1:-1, 1:] - lap[1:-1, :-1]
+    fy = xp.where(dy * (u[2:-2, 2:-1] - u[2:-2, 1:-2]) > 0, 0.0, dy)
+    return u[2:-2, 2:-2] - coeff * (fx[1:] - fx[:-1] + fy[:, 1:] - fy[:, :-1])
+
+
+def hdiff_loops(u: Array, coeff: Array) -> Any:
+    def laplacian(i: int, j: int, k: int) -> Any:
+        around = u[i + 1, j, k] + u[i - 1, j, k] + u[i, j + 1, k] + u[i, j - 1, k]
+        return 4.0 * u[i, j, k] - around
+
+    def limited(flux: float, slope: float) -> float:
+        return 0.0 if flux * slope > 0 else flux
+
+    out = np.empty(coeff.shape)
+    for i in prange(2, len(u) - 2):
+        for j in range(2, u.shape[1] - 2):
+            for k in range(u.shape[2]):
+                c, lap = u[i, j, k], laplacian(i, j, k)
+                total = limited(laplacian(i + 1, j, k) - lap, u[i + 1, j, k] - c)
+                total -= limited(lap - laplacian(i - 1, j, k), c - u[i - 1, j, k])
+                total += limited(laplacian(i, j + 1, k) - lap, u[i, j + 1, k] - c)
+                total -= limited(lap - laplacian(i, j - 1, k), c - u[i, j - 1, k])
+                out[i - 2, j - 2, k] = c - coeff[i - 2, j - 2, k] * total
+    return out
+
+
+KERNELS = [
+    Kernel(
+        jacobi_1d,
+        jacobi_1d_loops,
+        lambda n: several(2, n),
+        [(101,), (18_001,), (4_200_001,), (350_001,)],
+        every_other,
+        updates=2,
+        steps=5,
+    ),
+    Kernel(
+        fdtd_2d,
+        fdtd_2d_loops,
+        lambda m, n: several(3, m, n),
+        [(9, 11), (101, 121), (1601, 1801), (451, 551)],
+        cropped,
+        updates=3,
+        steps=5,
+    ),
+    Kernel(
+        heat_3d,
+        heat_3d_loops,
+        lambda *shape: several(2, *shape),
+        [(5, 5, 5), (25, 27, 29), (161, 163, 165), (69, 71, 73)],
+        cropped,
+        updates=2,
+        steps=3,
+    ),
+    Kernel(
+        hdiff,
+        hdiff_loops,
+        lambda m, n, depth: (reals(m, n, depth), reals(m - 4, n - 4, depth, seed=1)),
+        [(7, 7, 3), (25, 27, 21), (215, 217, 61), (75, 77, 45)],
+        first_columns,
+    ),
+]
