@@ -39,6 +39,9 @@ add_executable(app app.cpp)
 """
 HEADERS = {"c": ["assert.h", "stdio.h"], "cpp": ["cassert", "vector"]}
 
+# The oldest standards that the headers are for, which are also the quickest to compile.
+COMPILERS = {"c": ["cc", "-std=c11"], "cpp": ["c++", "-std=c++20"]}
+
 
 @dataclass
 class Sample:
@@ -64,7 +67,7 @@ class Reader(Project):
     def __init__(self, kiln_bin, folder):
         super().__init__(kiln_bin.parent.parent, folder)
         self.env["PATH"] = f"{sys.prefix}/bin:{self.env['PATH']}"
-        self.env["KILN_CACHE_DIR"] = str(folder.parent / "cache")
+        self.env |= {"KILN_CACHE_DIR": str(folder.parent / "cache"), "CMAKE_GENERATOR": "Ninja"}
         self.copy("examples", to="examples")
         self.write(PROJECT)
         (folder / "build/bin").mkdir(parents=True)
@@ -81,12 +84,12 @@ class Reader(Project):
 
     def finish(self):
         """The statements in C, and those in C++, are one program each."""
-        for language, compiler in [("c", "cc"), ("cpp", "c++")]:
+        for language, compiler in COMPILERS.items():
             if text := self.fragments[language]:
                 headers = "".join(f"#include <{name}>\n" for name in HEADERS[language])
                 includes, body = "".join(INCLUDE.findall(text)), INCLUDE.sub("", text)
                 self.write({f"main.{language}": f"{headers}{includes}int main() {{\n{body}}}\n"})
-                self.compile(compiler, f"main.{language}", *self.modules_for(text))
+                self.compile(*compiler, f"main.{language}", *self.modules_for(text))
                 assert self.run("./a.out") == ""
 
     def save(self, sample):
@@ -143,7 +146,7 @@ class Reader(Project):
 
     def try_cmake(self, text):
         self.write({"CMakeLists.txt": CMAKE + text})
-        self.shell("cmake -B build -G Ninja && cmake --build build")
+        self.shell("cmake -B build && cmake --build build")
 
     def try_make(self, text):
         self.write({"Makefile": text})
@@ -166,7 +169,8 @@ class Reader(Project):
             case "cuda":
                 self.write({"sample.cpp": f"#include <cuda_runtime.h>\n{text}"})
                 self.run("kiln", "build", "examples/sim.k", "--emit=header", "-o", "sim.h")
-                self.compile("c++", "-fsyntax-only", f"-I{ROOT}/tests/cuda/shim", "sample.cpp")
+                shim = f"-I{ROOT}/tests/cuda/shim"
+                self.compile(*COMPILERS["cpp"], "-fsyntax-only", shim, "sample.cpp")
             case "python":
                 compile(text, "sample", "exec")
             case "toml":
