@@ -4,9 +4,12 @@ BUILD ?= build
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 KILN := $(BUILD)/bin/kiln
+BINDING_PACKAGES := python3-dev libopenmpi-dev openmpi-bin
+CTEST = ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 ARCHITECTURES := $(if $(filter aarch64,$(shell uname -m)),armv8-a,x86-64-v3 x86-64-v4)
 
-.PHONY: build test fuzz faults accuracy sanitize demo lint bench bench-ranks tune clean compiler packages
+.PHONY: build test test-long fuzz faults accuracy sanitize demo lint bench bench-ranks tune clean
+.PHONY: compiler configure packages tools test-tools lint-tools
 
 # Brings the virtual environment $(@D) up to the requirements in $<.
 define install_requirements
@@ -19,10 +22,12 @@ endef
 build: $(BUILD)/venv/linked
 	cmake --build $(BUILD) --parallel $(JOBS)
 
-test: build
-	@scripts/setup neovim libmpfr-dev libclang-rt-22-dev
-	@scripts/setup-aarch64 $(BUILD)/aarch64
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+test: build test-tools
+	$(CTEST)
+
+# Every test at its full volume.
+test-long: build test-tools
+	KILN_LONG=1 $(CTEST) --timeout 7200
 
 # Plants a fault in each pass, and looks for a random program that catches it.
 faults: build
@@ -45,8 +50,7 @@ demo: compiler
 	$(KILN) run examples/demo.k
 	$(KILN) explain examples/demo.k
 
-lint: $(BUILD)/lint/venv/installed
-	@scripts/setup clang-format-22 clang-tidy-22 git python3-dev
+lint: lint-tools
 	scripts/lint $(BUILD)/lint $(JOBS)
 
 # FILTER and PEERS take words, and BENCH_FLAGS such as `--kiln`. See docs/benchmarks.md.
@@ -84,8 +88,20 @@ clean:
 compiler: $(BUILD)/build.ninja
 	cmake --build $(BUILD) --parallel $(JOBS)
 
+configure: $(BUILD)/build.ninja
+
 packages:
 	@scripts/setup
+
+# Installs all that `test` and `lint` need. It builds nothing, so it may run beside `compiler`.
+tools: test-tools lint-tools
+
+test-tools: $(BUILD)/venv/nanobind
+	@scripts/setup $(BINDING_PACKAGES) neovim libmpfr-dev libclang-rt-22-dev
+	@scripts/setup-aarch64 $(BUILD)/aarch64
+
+lint-tools: $(BUILD)/lint/venv/installed
+	@scripts/setup clang-format-22 clang-tidy-22 git python3-dev
 
 $(BUILD)/build.ninja: | packages
 	cmake -S . -B $(BUILD) -G Ninja -DKILN_WARNINGS_AS_ERRORS=ON $(CMAKE_FLAGS)
@@ -98,7 +114,7 @@ $(BUILD)/venv/nanobind: python/requirements.txt $(BUILD)/venv/installed
 
 # Adds the Python package to the build, and the folder that it is built in to the environment.
 $(BUILD)/venv/linked: $(BUILD)/venv/nanobind | $(BUILD)/build.ninja
-	@scripts/setup python3-dev libopenmpi-dev openmpi-bin
+	@scripts/setup $(BINDING_PACKAGES)
 	cmake -S . -B $(BUILD) -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(abspath $(@D))/bin/python"
 	@cd $(@D)/lib/python*/site-packages && echo ../../../../python > kiln.pth
 	@touch $@

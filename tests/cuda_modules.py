@@ -18,6 +18,7 @@ import pytest
 from random_programs.paths import KILN, ROOT, output_of
 
 ON_GPU = bool(os.environ.get("KILN_TEST_GPU"))
+IS_FOR_GPU = ON_GPU or bool(os.environ.get("KILN_TEST_PREPARE"))
 STRICT = "-Wall,-Wextra,-Werror"
 NVCC = ["nvcc", "-std=c++20", "-Werror=all-warnings", f"-Xcompiler={STRICT},-fPIC"]
 SHIM = ["g++", "-std=c++20", *STRICT.split(","), "-fPIC", f"-I{ROOT}/tests/cuda/shim", "-xc++"]

@@ -25,7 +25,8 @@ def built(new_project, sleef):
     project.copy("examples/kernels", to="aarch64")
     for name in MODULES:
         source = f"aarch64/{name}"
-        project.run("kiln", "build", f"{source}.k", "-o", f"{name}.o", "--header", f"{name}.h")
+        outputs = ["-o", f"{name}.o", "--header", f"{name}.h"]
+        project.run("kiln", "build", f"{source}.k", "--isa=v3", *outputs)
         options = ["--emit=cpp", "--target", TARGET]
         project.run("kiln", "build", f"{source}.k", "-o", f"{source}.cpp", *options)
     project.compile("g++", "-I.", "aarch64/app.cpp", *(f"{name}.o" for name in MODULES))

@@ -1,6 +1,5 @@
 """The math functions against MPFR. `make accuracy` runs the long form, and prints its table."""
 
-import os
 import re
 from itertools import chain
 
@@ -10,8 +9,8 @@ import pytest
 from accuracy import arguments
 from accuracy.meter import BINARY, CONTRACTS, UNARY, Meter
 from random_programs.paths import REFERENCE, ROOT, assert_same_bits
+from volume import IS_LONG
 
-IS_LONG = bool(os.environ.get("KILN_LONG"))
 BATCH, BATCHES = 1 << 17, 64 if IS_LONG else 1
 OWN = ["exp", "log", "tanh"]  # in f32 these are not SLEEF's
 DTYPES = ["float32", "float64"]

@@ -1,18 +1,18 @@
 """CUDA kernels give the bits of the reference path. cuda_modules.py says where they run."""
 
 import ctypes
-import os
 import re
 
 import kiln
 import numpy as np
 import pytest
-from cuda_modules import ON_GPU, build_both
+from cuda_modules import IS_FOR_GPU, ON_GPU, build_both
 from random_programs import compare, programs
 from random_programs.expressions import BINARY_MATH, UNARY_MATH
 from random_programs.paths import REFERENCE, ROOT, assert_same_bits
 from random_programs.tensors import kernels
 from test_tensors import CALLS, normal, outcome
+from volume import seeds, volume
 
 on_the_shim = pytest.mark.skipif(ON_GPU, reason="only the shim counts and fails CUDA's calls")
 # Around the leaves of both trees, a block's share, and more blocks than one can join.
@@ -189,11 +189,14 @@ def other_examples():
 
 
 EXAMPLES = CALLS | other_examples()
+# Products, stencils, pairs, steps, plans, loops on the host, random numbers and factorisations.
+SOME_EXAMPLES = [f"kernels/{name}.k" for name in ("tensors", "nbody", "particles", "operators")]
+SOME_EXAMPLES += ["tensors/cg.k", "tensors/monte_carlo.k", "linear_algebra/factor.k"]
 USE_CUDAS_MATH = {"blend", "european", "asian", "predict", "log_likelihood"}
 PLANS = {"layer": [1, 2], "chain": [0], "blocks": [0], "solve_spd": [0], "solve_symmetric": [0]}
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", EXAMPLES if IS_FOR_GPU else volume(SOME_EXAMPLES, EXAMPLES))
 def test_examples(name, tmp_path):
     cpu, gpu = build_both(ROOT / "examples" / name, tmp_path)
     for kernel, given in EXAMPLES[name].items():
@@ -229,8 +232,7 @@ def test_math_functions_keep_their_bounds(tmp_path):
         assert apart[cpu == cpu].max() <= MATH_BOUNDS[name], (name, dtype)
 
 
-FIRST = int(os.environ.get("KILN_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_PROGRAMS", "8")))
+SEEDS = seeds(4, 24)
 CALLS_MATH = re.compile(rf"\b({'|'.join(MATH_BOUNDS)}|normal)\(|\*\*")
 
 

@@ -7,6 +7,7 @@ import sys
 from functools import partial
 
 import pytest
+from volume import volume
 
 pytest_plugins = ["projects"]
 
@@ -98,7 +99,8 @@ app: app.cpp twice.cu twice.h
 def test_the_cmake_example_builds_static_and_shared(project):
     project.copy("examples/cuda")
     folder = project.run("kiln", "config", "--cmakedir").strip()
-    for shared, library in [("OFF", "liblevels.a"), ("ON", "liblevels.so")]:
+    forms = [("OFF", "liblevels.a"), ("ON", "liblevels.so")]
+    for shared, library in volume(forms[1:], forms):
         options = [f"-DKiln_DIR={folder}", f"-DBUILD_SHARED_LIBS={shared}"]
         project.run("cmake", "-B", "build", "-G", "Ninja", *options)
         assert "warning" not in project.run("cmake", "--build", "build", "-j1")

@@ -7,10 +7,11 @@ import subprocess
 import pytest
 from cuda_modules import NVCC, ON_GPU, SHIM, runtime_flags
 from random_programs.paths import ROOT, output_of
+from volume import only_if_long, volume
 
 FOLDER = ROOT / "tests/cuda"
 # One block alone must finish, and several must wait for each other.
-RESIDENT_BLOCKS = [1] if ON_GPU else [1, 2, 7]
+RESIDENT_BLOCKS = [1] if ON_GPU else volume([1, 7], [1, 2, 7])
 
 
 @pytest.mark.parametrize("name", ["task_graph_test", "cholesky_test"])
@@ -26,8 +27,10 @@ def test_the_program_finds_no_difference(name, tmp_path, monkeypatch):
         assert (done.stdout, done.stderr, done.returncode) == ("0 failures\n", "", 0)
 
 
+@only_if_long
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_no_kernel_spills(tmp_path):
+    """In either type. test_cuda_examples.py has those in f64."""
     command = [*NVCC, "-arch=sm_90", "-cubin", "-Xptxas=-v", FOLDER / "cholesky_test.cu"]
     command += [*runtime_flags(), "-o", tmp_path / "kernels.cubin"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -1,4 +1,4 @@
-"""nvcc compiles every example without a warning, and no kernel spills its registers."""
+"""nvcc compiles the examples without a warning, and no kernel spills its registers."""
 
 import re
 import shutil
@@ -7,15 +7,18 @@ import subprocess
 import pytest
 from cuda_modules import NVCC
 from random_programs.paths import KILN, ROOT, output_of
+from volume import volume
 
-EXAMPLES = sorted(ROOT.glob("examples/**/*.k"))
-REPORT = re.compile(r"Function properties for (\S+)\n.* (\d+) bytes spill stores")
+FEW = ["kernels/arrays.k", "*/nbody.k", "*/particles.k", "*/tensors.k", "*/factor.k"]
+PATTERNS = volume(FEW, ["**/*.k"])
+EXAMPLES = sorted(file for pattern in PATTERNS for file in (ROOT / "examples").glob(pattern))
+REPORT = re.compile(r"Function properties for (\S+)\s+(\d+) bytes stack frame, (\d+) bytes spill")
 ODD = "kernel unsigned(x: u32[n]) -> u32[n] { return where(x < 0, x, abs(x)) }\n"
 OWN_NAMES = ("kernels", "kiln_tables", "kiln_get_module")
 
 
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
-def test_every_example_compiles_for_sm_90(tmp_path):
+def test_the_examples_compile_for_sm_90(tmp_path):
     # As one file, so that the runtime is read once and each factorisation compiled once.
     lines = ['#include "kiln/cuda/prelude.h"', '#include "kiln/abi/plans.h"']
     (tmp_path / "odd.k").write_text(ODD)
@@ -29,6 +32,8 @@ def test_every_example_compiles_for_sm_90(tmp_path):
         [*NVCC, *flags, "-c", "all.cu"], cwd=tmp_path, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    spills = dict(REPORT.findall(done.stderr))
-    assert len(spills) > len(EXAMPLES)
-    assert {kernel for kernel, spilled in spills.items() if spilled != "0"} == set()
+    kernels = REPORT.findall(done.stderr)
+    assert len(kernels) > len(EXAMPLES)
+    assert [name for name, _, spilled in kernels if spilled != "0"] == []
+    for routine in ("factor_tiles", "TiledLdlt"):
+        assert {stack for name, stack, _ in kernels if routine in name} == {"0"}

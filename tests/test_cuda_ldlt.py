@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from cuda_modules import NVCC, ON_GPU, SHIM, runtime_flags
 from random_programs.paths import ROOT, output_of
+from volume import only_if_long
 
 SOURCE = ROOT / "tests/cuda/ldlt_test.cu"
 TYPES = ["f32", "f64"]
@@ -95,8 +96,10 @@ def test_refusals(program):
     assert delays_of(program, []) == []
 
 
+@only_if_long
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_nothing_spills(tmp_path):
+    """In either type. test_cuda_examples.py has those in f64."""
     command = [*NVCC, "-arch=sm_90", "-cubin", "-Xptxas=-v", SOURCE]
     command += [*runtime_flags(), "-o", tmp_path / "kernels.cubin"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)

@@ -5,7 +5,6 @@ import os
 import platform
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import kiln
@@ -468,8 +467,8 @@ def test_a_program_that_does_not_factor_links_none_of_it(tmp_path):
 def test_thread_sanitizer_finds_no_race(tmp_path):
     core = ["task_graph", "task_trace", "threads", "settings", "memory", "machine", "message"]
     parts = [*(f"core/{name}" for name in core), "factorizations/graphs", "factorizations/team"]
-    sources = [ROOT / "tests/hosts/races/factorizations.cpp"]
-    sources += [ROOT / f"runtime/{part}.cpp" for part in parts]
+    sources = [ROOT / f"runtime/{part}.cpp" for part in parts]
+    sources += [ROOT / "tests/hosts/races/factorizations.cpp"]
     flags = [
         "-std=c++23",
         "-O1",
@@ -478,12 +477,8 @@ def test_thread_sanitizer_finds_no_race(tmp_path):
     ]
     flags += ["-march=x86-64-v3"] * (platform.machine() == "x86_64")
 
-    def compiled(source):
-        output_of("g++", *flags, "-c", source, "-o", tmp_path / f"{source.stem}.o")
-        return tmp_path / f"{source.stem}.o"
-
-    with ThreadPoolExecutor(2) as pool:
-        output_of("g++", *flags, *pool.map(compiled, sources), "-lgomp", "-o", tmp_path / "races")
+    (tmp_path / "all.cpp").write_text("".join(f'#include "{source}"\n' for source in sources))
+    output_of("g++", *flags, tmp_path / "all.cpp", "-lgomp", "-o", tmp_path / "races")
     # Older sanitizers cannot cope with the addresses that newer kernels choose at random.
     fixed_addresses = ["setarch", "-R"]
     if subprocess.run([*fixed_addresses, "true"], capture_output=True, check=False).returncode:

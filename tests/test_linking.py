@@ -5,6 +5,7 @@ import os
 import re
 
 import pytest
+from volume import volume
 
 pytest_plugins = ["projects"]
 
@@ -74,10 +75,12 @@ def check_is_valid(project, stem):
     project.build(stem, "module.cpp", "--emit=cpp", "--isa=v3")
     system = "".join(f"#include <{name}.h>\n" for name in ("errno", "limits", "math", "stdio"))
     project.write(dict.fromkeys(("use.c", "use.cpp"), f'{system}#include "{stem}.h"\n'))
-    for c, cpp in (("gcc", "g++"), ("clang-22", "clang++-22")):
-        for c_standard, cpp_standard in (("c11", "c++20"), ("c23", "c++23")):
-            project.compile(cpp, f"-std={cpp_standard}", "-fsyntax-only", "module.cpp", "use.cpp")
-            project.compile(c, f"-std={c_standard}", "-fsyntax-only", "use.c")
+    compilers = [("gcc", "g++"), ("clang-22", "clang++-22")]
+    standards = [("c23", "c++23"), ("c11", "c++20")]
+    pairings = volume(zip, itertools.product)(compilers, standards)
+    for (c, cpp), (c_standard, cpp_standard) in pairings:
+        project.compile(cpp, f"-std={cpp_standard}", "-fsyntax-only", "module.cpp", "use.cpp")
+        project.compile(c, f"-std={c_standard}", "-fsyntax-only", "use.c")
 
 
 def test_any_name_gives_valid_code(project):

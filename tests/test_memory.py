@@ -14,10 +14,10 @@ import pytest
 from memory import builds, subjects
 from memory.heap import shortages
 from random_programs.paths import KILN, ROOT, output_of
+from volume import IS_LONG
 
-IS_LONG = bool(os.environ.get("KILN_LONG"))
 FIRST = int(os.environ.get("KILN_SEED", "0"))
-PER_MODULE = 4
+PER_MODULE = 4 if IS_LONG else 2
 KERNEL_FAILED = 3  # the exit status
 
 EXAMPLES = sorted(ROOT.glob("examples/**/*.k"))

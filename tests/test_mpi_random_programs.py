@@ -5,20 +5,19 @@ file.
 """
 
 import json
-import os
 import sys
 from pathlib import Path
 
 import kiln
 import numpy as np
 import pytest
+import volume
 from random_programs import compare, programs
 from random_programs.paths import KILN, output_of
 from random_programs.tensors import kernels
 from ranks import run_on_ranks
 
-FIRST = int(os.environ.get("KILN_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_PROGRAMS", "16")))
+SEEDS = volume.seeds(8, 32)
 GRAMMARS = {"flows": programs.generate, "tensors": kernels.generate}
 
 

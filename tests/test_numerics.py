@@ -13,6 +13,7 @@ import pytest
 from random_programs import model
 from random_programs.inputs import special_values
 from random_programs.paths import KILN, TOOLCHAINS, assert_same_bits, build, each_path, output_of
+from volume import volume
 
 SOURCE = """
 shape(Cell) { v: f64 }
@@ -181,7 +182,7 @@ def test_comparisons_see_nans_with_every_compiler(toolchain, tmp_path):
     assert_gives(build(source, tmp_path, toolchain).f, [x, np.nan], *expected)
 
 
-@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+@pytest.mark.parametrize("toolchain", volume(["gcc", "clang"], TOOLCHAINS))
 def test_a_narrow_scalar_meets_a_vector_with_every_compiler(toolchain, tmp_path):
     # The body is long enough to take one vector at a time, where operators are the compiler's own.
     source = """shape(Pt) { x: f64, counts: i64[3] }

@@ -3,7 +3,6 @@
 KILN_SEED is the first seed of the random trees, and KILN_OPERATORS their number.
 """
 
-import os
 import re
 import sys
 from functools import cache, reduce
@@ -14,9 +13,9 @@ import pytest
 from random_programs import operators
 from random_programs.operators import JOINS, length, written
 from random_programs.paths import KILN, ROOT, assert_same_bits, output_of
+from volume import seeds
 
-FIRST = int(os.environ.get("KILN_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_OPERATORS", "12")))
+SEEDS = seeds(4, 24, "KILN_OPERATORS")
 #: Times the same product of absolute values. The inner extents of a tree add up to less than 500.
 ROUNDING = 500 * np.finfo("f8").eps
 

@@ -3,18 +3,18 @@
 KILN_SEED is the first seed and KILN_PROGRAMS their number. `python -m random_programs` runs more.
 """
 
-import os
 import random
 import re
 from itertools import cycle
 
 import pytest
+import volume
 from random_programs import faults, paths
 from random_programs.shrink import edits_of, shrink
 from random_programs.trials import GRAMMARS, Case, Failure, Trials
 
-FIRST = int(os.environ.get("KILN_SEED", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("KILN_PROGRAMS", "12")))
+SEEDS = volume.seeds(6, 24)
+FIRST = SEEDS.start
 COMPILERS = [name for name in paths.TOOLCHAINS if name not in ("llvm", "unoptimized")]
 EACH_GRAMMAR = pytest.mark.parametrize("grammar", GRAMMARS)
 
@@ -34,15 +34,15 @@ def test_every_path_gives_the_bits_of_the_twin(grammar):
 
 @EACH_GRAMMAR
 def test_many_more_programs_with_fewer_calls(grammar):
-    seeds = range(SEEDS.stop, SEEDS.stop + 3 * len(SEEDS))
+    seeds = range(SEEDS.stop, SEEDS.stop + 5 * len(SEEDS))
     counts = check([Case(grammar, seed) for seed in seeds], "unoptimized", effort=0.4)
     assert counts["modelled"] > counts["inputs"] / 2 > counts["failed"]
 
 
 @pytest.mark.parametrize("toolchain", COMPILERS)
 def test_emitted_cpp_gives_the_same_bits_without_warnings(toolchain):
-    seeds = SEEDS[COMPILERS.index(toolchain) % len(SEEDS) :: 6]
-    check([Case(grammar, seed) for grammar, seed in zip(cycle(GRAMMARS), seeds)], toolchain)
+    cases = [Case(grammar, seed) for grammar, seed in zip(cycle(GRAMMARS), SEEDS)]
+    check(cases[COMPILERS.index(toolchain) % len(cases) :: len(COMPILERS)], toolchain)
 
 
 @EACH_GRAMMAR

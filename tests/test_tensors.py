@@ -6,8 +6,9 @@ import sys
 import kiln
 import numpy as np
 import pytest
-from random_programs.paths import ROOT, assert_same_bits, build, each_path
+from random_programs.paths import ROOT, assert_same_bits, build, compile_library, each_path
 from random_programs.tensors import model
+from volume import volume
 
 TENSORS = ROOT / "examples/kernels/tensors.k"
 
@@ -61,8 +62,13 @@ for dispatch, step in [("on", 1), ("on", -1), ("off", 1)]:
 
 
 @pytest.fixture(scope="module")
-def tensors(tmp_path_factory):
-    return build(TENSORS, tmp_path_factory.mktemp("tensors"))
+def library(tmp_path_factory):
+    return compile_library(TENSORS, tmp_path_factory.mktemp("tensors"))
+
+
+@pytest.fixture(scope="module")
+def tensors(library):
+    return kiln.load(library)
 
 
 @pytest.fixture(scope="module")
@@ -217,10 +223,9 @@ def test_an_output_may_be_an_input(tensors):
         assert_same_bits(tensors.conv3(y, w, out=y), conv3(x, w))
 
 
-def test_no_path_stores_the_cube_or_the_windows(tmp_path):
+def test_no_path_stores_the_cube_or_the_windows(library):
     """Either would take 256 MB."""
-    build(TENSORS, tmp_path)
-    command = [sys.executable, "-c", PEAK, *tmp_path.glob("*.so")]
+    command = [sys.executable, "-c", PEAK, library]
     growth = dict(map(str.split, subprocess.check_output(command, text=True).splitlines()))
     assert list(growth) == ["fast", "staged", "reference"]
     assert max(map(float, growth.values())) < 32
@@ -314,7 +319,8 @@ def test_emitted_cpp_gives_the_same_bits_without_warnings(name, tmp_path):
     own = kiln.load(ROOT / "examples" / name)
     with kiln.options(dispatch="off"):
         expected = {k: outcome(getattr(own, k), given) for k, given in CALLS[name].items()}
-    for toolchain in ("gcc", "clang"):
+    toolchains = ["clang", "gcc"]
+    for toolchain in volume([toolchains[list(CALLS).index(name) % 2]], toolchains):
         module = build(ROOT / "examples" / name, tmp_path, toolchain)
         for path in each_path():
             for kernel, given in CALLS[name].items():

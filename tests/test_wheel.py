@@ -1,6 +1,6 @@
-"""The package as users install it: from a wheel and from a git URL, into a new environment.
+"""The package as users install it: as a wheel that is built from a git URL, in a new environment.
 
-Both take the compiler from the build under test, unless KILN_TEST_FULL_WHEEL=1 has them compile it.
+It takes the compiler from the build under test, unless KILN_TEST_FULL_WHEEL=1 has it compile that.
 """
 
 import os
@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from volume import only_if_long
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -80,8 +81,9 @@ def use(scripts, folder):
         assert run(*command, *call, cwd=folder) == '{"result": [0.6, 0.8]}\n'
 
 
-def test_a_wheel(repository, settings, tmp_path):
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, repository)
+def test_a_wheel_from_a_git_url(repository, settings, tmp_path):
+    url = f"git+{repository.as_uri()}"
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, *settings, url)
     (wheel,) = tmp_path.glob("kiln_kernels-*.whl")
     scripts = install(tmp_path, wheel)
     work = tmp_path / "work"
@@ -96,5 +98,6 @@ def test_a_wheel(repository, settings, tmp_path):
     assert run("sh", "-ec", script, cwd=work, PATH=f"{scripts}:{os.environ['PATH']}") == "0.6"
 
 
-def test_a_git_url(repository, settings, tmp_path):
-    use(install(tmp_path, *settings, f"git+{repository.as_uri()}"), tmp_path / "work")
+@only_if_long
+def test_an_install_straight_from_a_folder(repository, settings, tmp_path):
+    use(install(tmp_path, *settings, repository), tmp_path / "work")

@@ -7,6 +7,13 @@ FetchContent_Declare(Kiln SOURCE_DIR ${KILN})
 set(KILN_BUILD_COMPILER OFF)
 FetchContent_MakeAvailable(Kiln)
 
+# To save time, the runtime's core is one batch, and tiles that neither program links are compiled
+# but not optimised.
+set_target_properties(kiln_runtime PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set(tiles products/neon.cpp factorizations/neon.cpp factorizations/reference.cpp)
+list(TRANSFORM tiles PREPEND ${KILN}/runtime/)
+set_property(SOURCE ${tiles} TARGET_DIRECTORY kiln_runtime APPEND PROPERTY COMPILE_OPTIONS -flto)
+
 kiln_add_library(kernels arrays.k cases.k nbody.k particles.k)
 add_library(app OBJECT app.cpp)
 target_link_libraries(app PRIVATE kernels)
