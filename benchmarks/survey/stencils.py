@@ -16,11 +16,13 @@ def jacobi_1d(xp: Any, a: Any, b: Any) -> Any:
 
 
 def jacobi_1d_loops(a: Array, b: Array, steps: int) -> None:
-    for _ in range(2 * steps):
-        left, middle, right, out = a[:-2], a[1:-1], a[2:], b[1:-1]
+    def average(left: Array, middle: Array, right: Array, out: Array) -> None:
         for i in prange(len(out)):
             out[i] = 0.33333 * (left[i] + middle[i] + right[i])
-        a, b = b, a
+
+    for _ in range(steps):
+        average(a[:-2], a[1:-1], a[2:], b[1:-1])
+        average(b[:-2], b[1:-1], b[2:], a[1:-1])
 
 
 def fdtd_2d(xp: Any, ex: Any, ey: Any, hz: Any) -> Any:

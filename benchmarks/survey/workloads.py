@@ -11,7 +11,7 @@ from survey.kernel import Extents, Kernel
 
 FAMILIES = "npbench stencils images distances statistics histograms recurrences products records"
 #: The group of each family.
-GROUPS = dict.fromkeys(FAMILIES.split(), "survey")
+GROUPS = dict.fromkeys(FAMILIES.split(), "survey") | {"held_out": "held-out"}
 
 
 def kernels_of(family: str) -> list[Kernel]:
