@@ -4,6 +4,7 @@ import argparse
 import importlib
 import json
 import os
+import signal
 import sys
 import time
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from survey.workloads import KERNELS
 from workloads import Workload
 
 PAGE = native.ROOT / "docs/benchmarks.md"
+#: A run that only checks agreement replaces neither the stored times nor the manual's.
+IS_TIMED = worker.TOTAL_SECONDS > 0
 
 
 class Store:
@@ -35,6 +38,8 @@ class Store:
         return json.loads(file.read_text()) if file.exists() else {}
 
     def close(self) -> None:
+        if not IS_TIMED:
+            return
         (native.output_folder() / "times.json").write_text(json.dumps(self.measured, indent=1))
         (native.output_folder() / "answers.json").write_text(json.dumps(self.answers))
 
@@ -105,7 +110,7 @@ def publish(text: str, scores: Sequence[Score], is_complete: bool) -> None:
     folder = native.output_folder()
     (folder / "benchmarks.md").write_text(text + "\n")
     chart.draw(scores, folder / "benchmarks.svg")
-    if is_complete:
+    if is_complete and IS_TIMED:
         PAGE.write_text(report.between_markers(PAGE.read_text(), text))
         PAGE.with_suffix(".svg").write_bytes((folder / "benchmarks.svg").read_bytes())
     print(f"\n{text}\n\nThe table, the chart and times.json are in {folder}")
@@ -129,8 +134,8 @@ def main() -> None:
             loop(workload, given.loop)
         return
 
-    native.cache_folder()
-    store, rates = Store(), native.machine_limits()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Stopped workers must be ended.
+    rates, store = native.machine_limits(), Store()
     with closing(Contest(chosen_peers(given.peers, given.kiln))) as contest, closing(store):
         results = time_all(workloads, contest, store)
         # The limits are the better of those before and after.

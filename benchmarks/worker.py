@@ -17,7 +17,7 @@ import numpy as np
 from answers import answer_of, arrays_in
 from selection import WORKLOADS
 from survey.workloads import KERNELS
-from ways import Arguments, Way
+from ways import Arguments, Runs, Way
 from workloads import Workload
 
 BATCH_SECONDS = 0.002
@@ -53,7 +53,7 @@ def best_seconds(way: Way, to_beat: float) -> float:
 def preparer(peer: Any, workload: Workload) -> Prepare:
     if workload.group != "core":
         return lambda arguments: list(peer.surveyed(KERNELS[workload.kernel], arguments))
-    form = getattr(peer, workload.kernel, lambda *_: [])
+    form: Callable[..., Runs] = getattr(peer, workload.kernel, lambda *_: [])
     return lambda arguments: [Way(run) for run in form(*arguments)]
 
 

@@ -68,7 +68,7 @@ def result_in(slot: Array, element: str) -> Array:
         return value_of(slot, element).astype(dtype).reshape(())
     shape = slot["extents"][: slot["rank"]].tolist()
     memory = (ctypes.c_byte * (math.prod(shape) * dtype.itemsize)).from_address(int(slot["data"]))
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.ndarray(shape, dtype, memoryview(memory))
 
 
 def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from survey.kernel import Kernel
+from survey.kernel import Form, Kernel
 from ways import Arguments, Array, Runs, Way
 
 from peers.expressions import conjugate_gradients, diffuse_in_place, tensors_with, written_with
@@ -17,7 +17,7 @@ LIBRARY = extended(np, at=InPlace, fori_loop=fori_loop, scan=scan)
 
 
 def surveyed(kernel: Kernel, arguments: Arguments) -> list[Way]:
-    forms = [partial(kernel.arrays, LIBRARY), *kernel.idioms]
+    forms: list[Form] = [partial(kernel.arrays, LIBRARY), *kernel.idioms]
     return [kernel.eagerly(form, arguments) for form in forms]
 
 

@@ -15,7 +15,7 @@ def blank(shape: tuple[int, ...], dtype: Any) -> Array:
     """It starts on a cache line, so that no peer is luckier than another."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.empty(size + LINE, np.uint8)
-    return memory[-memory.ctypes.data % LINE :][:size].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, memory, offset=-memory.ctypes.data % LINE)
 
 
 def reals(*shape: int, dtype: str = "f8", seed: int = 0) -> Array:
