@@ -97,7 +97,7 @@ packages:
 tools: test-tools lint-tools
 
 test-tools: $(BUILD)/venv/nanobind
-	@scripts/setup $(BINDING_PACKAGES) neovim libmpfr-dev libclang-rt-22-dev
+	@scripts/setup $(BINDING_PACKAGES) neovim libmpfr-dev libclang-rt-22-dev valgrind
 	@scripts/setup-aarch64 $(BUILD)/aarch64
 
 lint-tools: $(BUILD)/lint/venv/installed

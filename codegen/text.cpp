@@ -10,6 +10,8 @@
 namespace kiln::codegen {
 namespace {
 
+constexpr int first_suffix = 2;
+
 /// Removes one character from the front. A byte that is not UTF-8 reads as a lone surrogate.
 int take_character(std::string_view& text) {
     const auto* start = reinterpret_cast<const llvm::UTF8*>(text.data());
@@ -85,13 +87,15 @@ std::string NameScope::fresh(std::string_view wanted) {
     std::string name = base;
     while (!taken_.insert(name).second)
         name = identifier(base + (base.ends_with('_') ? "" : "_") +
-                          std::to_string(2 + next_suffix_[base]++));
+                          std::to_string(first_suffix + next_suffix_[base]++));
     return name;
 }
 
 void NameScope::release(std::string_view name) {
     taken_.erase(name);
-    next_suffix_.erase(name.substr(0, name.rfind('_')));
+    const auto [base, digits] = llvm::StringRef(name).rsplit('_');
+    if (int suffix = 0; !digits.getAsInteger(10, suffix) && suffix >= first_suffix)
+        next_suffix_[base] = std::min(next_suffix_.lookup(base), suffix - first_suffix);
 }
 
 void Writer::line(std::string_view text) {

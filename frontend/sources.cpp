@@ -200,7 +200,8 @@ std::optional<llvm::StringRef> read_source(const std::string& path, ir::Diagnost
     const std::string* held = unsaved ? unsaved(path) : nullptr;
     llvm::Expected<std::string> text = held != nullptr ? *held : read_to_limit(path);
     if (!text)
-        return refuse("unreadable", "cannot read the file: " + toString(text.takeError()));
+        return refuse("unreadable", "cannot read the file: " + toString(text.takeError()),
+                      llvm::sys::fs::is_directory(path) ? "name the files in it, as in *.k" : "");
     if (text->size() > max_source_bytes)
         return refuse("too-large", "the file is larger than " +
                                        std::to_string(max_source_bytes >> 20U) + " MiB");

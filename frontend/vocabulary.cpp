@@ -132,6 +132,9 @@ constexpr ForeignFunction foreign_functions[] = {
     {"amin", "`min(x)`"},
     {"clamp", "`clip(x, low, high)`"},
     {"absolute fabs", "`abs(x)`"},
+    {"sort argsort sorted median unique", "that step in the caller, since Kiln does not sort"},
+    {"sigmoid expit", "`1 / (1 + exp(-x))`"},
+    {"relu", "`max(x, 0)`"},
     {"square", "`x * x`"},
     {"power", "`x ** y`"},
     {"floor_divide", "`div(a, b)`"},
@@ -150,6 +153,23 @@ constexpr ForeignFunction foreign_functions[] = {
     {"normal randn", "`import std/random`, and then `normal(seed, arange(n))`"},
 };
 
+// For calls with more arguments than these builtins take.
+constexpr ForeignFunction foreign_arguments[] = {
+    {"min", "`min(a, min(b, c))`, or `min(x, axis=0)`"},
+    {"max", "`max(a, max(b, c))`, or `max(x, axis=0)`"},
+    {"arange", "`start + step * arange(count)`"},
+    {"round", "`round(x)`, or `round(x * 100) / 100` for two decimals"},
+    {"log", "`log2(x)`, `log10(x)` or `log(x) / log(base)`"},
+    {"clip", "`clip(x, low, high)`, or `max(x, low)` or `min(x, high)` for one side"},
+};
+
+std::string hint_among(std::span<const ForeignFunction> table, std::string_view name) {
+    for (const auto& [names, instead] : table)
+        if (llvm::is_contained(llvm::split(names, ' '), llvm::StringRef(name)))
+            return "write " + std::string(instead);
+    return "";
+}
+
 } // namespace
 
 std::span<const BuiltinHelp> builtin_help() {
@@ -167,10 +187,11 @@ std::string usage_hint(std::string_view builtin) {
 }
 
 std::string foreign_function_hint(std::string_view name) {
-    for (const auto& [names, instead] : foreign_functions)
-        if (llvm::is_contained(llvm::split(names, ' '), llvm::StringRef(name)))
-            return "write " + std::string(instead);
-    return "";
+    return hint_among(foreign_functions, name);
+}
+
+std::string foreign_argument_hint(std::string_view builtin) {
+    return hint_among(foreign_arguments, builtin);
 }
 
 bool is_foreign_module(std::string_view name) {

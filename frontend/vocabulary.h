@@ -25,6 +25,9 @@ std::string usage_hint(std::string_view builtin);
 /// For a function or a method of NumPy, Python or C that Kiln spells otherwise; else empty.
 std::string foreign_function_hint(std::string_view name);
 
+/// For a builtin that takes more arguments in those; else empty.
+std::string foreign_argument_hint(std::string_view builtin);
+
 /// Whether it is a usual prefix of their functions, such as `np`.
 bool is_foreign_module(std::string_view name);
 

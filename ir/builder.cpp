@@ -96,7 +96,9 @@ void Builder::unwind_to(int region_id) {
 
 Values Builder::append(Node node) {
     // A copy of the same code may bind the same symbol again.
-    if (const auto* bind = node.as<Bind>())
+    const auto* bind = node.as<Bind>();
+    if (bind != nullptr &&
+        open_.back().known.erase({kind_index<Bind>(), bind->symbol.id, {}, {}}) != 0)
         std::erase_if(open_.back().known, [&](const auto& entry) {
             return entry.first.extent.has_symbol(
                 [&](const Symbol& s) { return s == bind->symbol; });
@@ -121,6 +123,8 @@ std::size_t Builder::KeyHash::operator()(const Key& key) const {
     llvm::hash_code hash = llvm::hash_combine(key.kind, key.detail);
     for (const Value& operand : key.operands)
         hash = llvm::hash_combine(hash, operand.hash());
+    for (const auto& [product, coefficient] : key.extent.terms())
+        hash = llvm::hash_combine(hash, product.empty() ? -1 : product.back().id, coefficient);
     return hash;
 }
 
@@ -172,6 +176,10 @@ Value Builder::select(const Value& condition, const Value& a, const Value& b) {
 Value Builder::extent(const Extent& extent) {
     if (const auto constant = extent.constant())
         return Value::index(*constant);
+    // These keys mark the symbols that a Bind would have to search for.
+    for (const auto& term : extent.terms())
+        for (const Symbol& symbol : term.first)
+            open_.back().known.try_emplace({kind_index<Bind>(), symbol.id, {}, {}});
     return share({kind_index<ExtentValue>(), 0, {}, extent}, ExtentValue{extent},
                  Type::scalar(ScalarType::I64));
 }

@@ -217,3 +217,24 @@ def test_a_missing_file(kiln):
     (error,) = json.loads(kiln("check", "--json", "missing.k", status=1).stdout)
     assert (error["name"], error["file"]) == ("unreadable", "missing.k")
     assert "No such file" in error["message"]
+
+
+GROWING = """
+var a# = x[# % 7]  if (a# > s) { s *= a#  a# = sqrt(s) }
+for j in 0..n { a# += x[j] }
+s += a# + sum(x[k + #:])
+"""
+
+
+def test_work_grows_only_with_the_number_of_variables(kiln_bin, tmp_path):
+    def instructions(count):
+        body = "".join(GROWING.replace("#", str(i)) for i in range(count))
+        source = f"kernel f(x: f64[n], k: i64) -> f64 {{ var s = 0.0 {body} return s }}"
+        (tmp_path / "p.k").write_text(source)
+        counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=count"]
+        command = [*counter, kiln_bin, "dump", "p.k", "--after=unroll"]
+        subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        return int((tmp_path / "count").read_text().split()[-1])
+
+    one, few, many = map(instructions, [1, 16, 151])
+    assert many - one < 12 * (few - one)

@@ -1,5 +1,7 @@
 #include "frontend/import/host_records.h"
 
+#include "frontend/limits.h"
+
 #include <clang/AST/RecordLayout.h>
 #include <clang/Basic/SourceManager.h>
 #include <clang/Sema/Sema.h>
@@ -18,7 +20,7 @@ using clang::RecordDecl;
 using llvm::dyn_cast;
 
 /// Each scalar of a record is a value in the IR, so a large buffer inside a struct stays opaque.
-constexpr std::int64_t max_scalars = 1024;
+constexpr std::int64_t max_scalars = max_record_scalars;
 
 /// A declaration that gives a struct a name: the struct itself, a typedef or a `using`.
 struct Naming {

@@ -86,9 +86,12 @@ std::vector<Scalar> per_axis(const BuiltinCall& call, std::size_t i, const Opera
         require_known_rank(call.cx, shape_of(x), "this " + quote(call.name),
                            "start the list with `...`");
     if (list.follows_ellipsis ? count % each != 0 : count != each * shape_of(x).size())
-        call.cx.fail("bad-argument", quote(call.name) + " takes " + count_of(each, "number") +
-                                         " per axis, but is given " + std::to_string(count) +
-                                         " for " + call.cx.describe(x));
+        call.cx.fail(
+            "bad-argument",
+            quote(call.name) + " takes " + count_of(each, "number") + " per axis, but is given " +
+                std::to_string(count) + " for " + call.cx.describe(x),
+            each == 2 ? "list a `before` and an `after` for each axis: `pad(a, [1, 1, 0, 0])`"
+                      : "");
     require_axes(call, x, count / each);
     return list.items;
 }
@@ -148,7 +151,8 @@ Operand lower_pad(const BuiltinCall& call) {
     if (const ast::Expression* mode = call.keyword("mode")) {
         const auto* name = uncommented(*mode).as<ast::Reference>();
         if (name == nullptr || name->name != "edge" || value != nullptr)
-            cx.fail("bad-argument", "`pad` takes either `mode=edge` or `value=`");
+            cx.fail("bad-argument", "`pad` takes either `mode=edge` or `value=`",
+                    "`edge` has no quotes; to wrap around, use `roll` or `concat`");
         return pad_with_edges(cx, x, pads);
     }
     if (value == nullptr)

@@ -73,13 +73,8 @@ std::optional<Bounds> arithmetic_bounds(ExtentFacts& facts, Op op, const Bounds&
 bool may_wrap_between(const Bounds& bounds) {
     if (bounds.lowest == bounds.highest || (bounds.lowest.constant() && bounds.highest.constant()))
         return false;
-    const auto is_large = [](const auto& term) {
-        const auto& [product, coefficient] = term;
-        const std::int64_t limit = product.empty() ? std::int64_t{1} << 60 : 1 << 10;
-        return product.size() > 1 || coefficient < -limit || coefficient > limit;
-    };
-    return std::ranges::any_of(bounds.lowest.terms(), is_large) ||
-           std::ranges::any_of(bounds.highest.terms(), is_large);
+    constexpr std::int64_t largest = std::int64_t{1} << 60;
+    return !has_small_terms(bounds.lowest, largest) || !has_small_terms(bounds.highest, largest);
 }
 
 } // namespace

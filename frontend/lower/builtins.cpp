@@ -172,6 +172,14 @@ const std::map<std::string, Builtin>& builtins() {
     return table;
 }
 
+/// For an argument that the builtin does not take.
+std::string surplus_hint(const BuiltinCall& call, const Builtin& builtin) {
+    if (std::string hint = foreign_argument_hint(call.name); !hint.empty())
+        return hint;
+    return builtin.keywords.empty() ? usage_hint(call.name)
+                                    : "name the others, as in " + quote(builtin.keywords[0] + "=0");
+}
+
 void check_keywords(const BuiltinCall& call, const Builtin& builtin) {
     const std::vector<ast::Name>& given = call.syntax.as<ast::Call>()->keywords;
     for (const ast::Name& keyword : given) {
@@ -180,7 +188,7 @@ void check_keywords(const BuiltinCall& call, const Builtin& builtin) {
         if (!std::ranges::contains(builtin.keywords, keyword.text))
             call.cx.fail("bad-argument", quote(call.name) + " has no " + spelled,
                          builtin.keywords.empty()
-                             ? usage_hint(call.name)
+                             ? surplus_hint(call, builtin)
                              : "it has `" + llvm::join(builtin.keywords, "=` and `") + "=`");
         if (std::ranges::count(given, keyword.text, &ast::Name::text) > 1)
             call.cx.fail("bad-argument", spelled + " is given twice");
@@ -200,9 +208,7 @@ void check_count(const BuiltinCall& call, const Builtin& builtin) {
     call.cx.fail("argument-count",
                  quote(call.name) + " takes " + wanted + ", but is given " +
                      std::to_string(call.size()),
-                 call.size() > most && !builtin.keywords.empty()
-                     ? "name the others, as in " + quote(builtin.keywords[0] + "=0")
-                     : usage_hint(call.name));
+                 call.size() > most ? surplus_hint(call, builtin) : usage_hint(call.name));
 }
 
 } // namespace

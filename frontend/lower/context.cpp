@@ -6,7 +6,6 @@
 #include "frontend/lower/surveying.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace kiln::frontend {
 
@@ -30,8 +29,15 @@ std::string Context::describe(const ir::Shape& shape) const {
     return ir::to_string(extents.nominal(shape));
 }
 
+void Context::report(ir::Location location, std::string name, std::string message,
+                     std::string hint) {
+    if (is_trial)
+        throw TrialError();
+    diagnostics.error(location, std::move(name), std::move(message), std::move(hint));
+}
+
 void Context::fail(std::string name, std::string message, std::string hint) {
-    diagnostics.error(here(), std::move(name), std::move(message), std::move(hint));
+    report(here(), std::move(name), std::move(message), std::move(hint));
     throw SourceError();
 }
 
@@ -42,7 +48,7 @@ bool Context::recovering(llvm::function_ref<void()> lower) {
         lower();
         return true;
     } catch (const std::overflow_error& error) {
-        diagnostics.error(here(), "too-large", error.what());
+        report(here(), "too-large", error.what());
     } catch (const SourceError&) { // NOLINT(bugprone-empty-catch): it is already reported
     }
     if (diagnostics.errors().size() >= enough_errors)
@@ -81,17 +87,16 @@ llvm::SaveAndRestore<int> Context::descend() {
     return {depth, depth + 1};
 }
 
-Variable& Context::declare(const ast::Name& name, Variable::Kind kind, Operand value) {
+Variable& Context::declare(const ast::Name& name, Variable::Kind kind, Operand value,
+                           bool is_slot) {
     const Variable* earlier = frame->find(name.text);
     if (earlier != nullptr && earlier->is_slot)
-        diagnostics.error(name.location, "duplicate-name",
-                          quote(name.text) + " is already a slot of this flow");
-    else if (earlier != nullptr && name.text != "_" &&
-             std::ranges::contains(frame->variables | std::views::drop(frame->block_start),
-                                   name.text, &Variable::name))
-        diagnostics.error(name.location, "duplicate-name", quote(name.text) + " is declared twice");
+        report(name.location, "duplicate-name",
+               quote(name.text) + " is already a slot of this flow");
+    else if (earlier != nullptr && name.text != "_" && earlier->number >= frame->block_start)
+        report(name.location, "duplicate-name", quote(name.text) + " is declared twice");
     suggest_name(value, name.text);
-    Variable& variable = frame->add({name.text, kind, std::move(value), false, name.location});
+    Variable& variable = frame->add({name.text, kind, std::move(value), is_slot, name.location});
     note_variable(*this, name.location, variable);
     return variable;
 }
@@ -99,28 +104,6 @@ Variable& Context::declare(const ast::Name& name, Variable::Kind kind, Operand v
 const Global* Context::find_global(const std::string& name) const {
     const auto found = frame->file.globals.find(name);
     return found != frame->file.globals.end() ? &found->second : nullptr;
-}
-
-std::string quote(std::string_view text) {
-    return "`" + std::string(text) + "`";
-}
-
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates) {
-    std::size_t closest = name.size() <= 2 ? 1 : name.size() == 3 ? 2 : 3;
-    std::string hint;
-    for (const std::string& candidate : candidates) {
-        const std::size_t distance = llvm::StringRef(name).edit_distance_insensitive(
-            candidate, /*AllowReplacements=*/true, /*MaxEditDistance=*/3);
-        if (distance < closest && !candidate.empty()) {
-            closest = distance;
-            hint = "did you mean " + quote(candidate) + "?";
-        }
-    }
-    return hint;
-}
-
-std::string count_of(std::size_t count, const std::string& one, const std::string& many) {
-    return std::to_string(count) + " " + (count == 1 ? one : many.empty() ? one + "s" : many);
 }
 
 } // namespace kiln::frontend

@@ -3,6 +3,7 @@
 
 #include "frontend/lower/extent_facts.h"
 #include "frontend/lower/frame.h"
+#include "frontend/lower/wording.h"
 #include "frontend/survey.h"
 
 #include <llvm/Support/SaveAndRestore.h>
@@ -14,6 +15,13 @@ struct SourceError : std::exception {};
 
 /// Thrown once a limit is reported. Lowering stops.
 struct LimitError : std::exception {};
+
+/// Thrown in place of reporting an error, while code is only being tried.
+struct TrialError : std::exception {};
+
+namespace linear {
+struct Closure;
+}
 
 /// A null entry is a shape that is being resolved, or that has an error.
 using ShapeCache = std::map<const ast::Shape*, ir::RecordPtr>;
@@ -31,6 +39,10 @@ struct Context {
 
     /// In code that runs once per element, where small arrays live in scalars.
     bool per_element = false;
+
+    bool is_trial = false;
+    /// The fns of the matrix-free operators that the open blocks have made.
+    std::vector<std::shared_ptr<linear::Closure>> closures;
 
     /// The functions being inlined and the constants being evaluated, to find cycles.
     std::vector<const void*> in_progress;
@@ -57,6 +69,9 @@ struct Context {
     std::string describe(const Type& type) const;
     std::string describe(const ir::Shape& shape) const;
 
+    /// Lowering goes on after `report`, and leaves the statement after `fail`.
+    void report(ir::Location location, std::string name, std::string message,
+                std::string hint = "");
     [[noreturn]] void fail(std::string name, std::string message, std::string hint = "");
 
     /// Returns whether `lower` ended without an error.
@@ -73,17 +88,9 @@ struct Context {
     [[nodiscard]] llvm::SaveAndRestore<int> descend();
 
     /// A new variable of the innermost block.
-    Variable& declare(const ast::Name& name, Variable::Kind kind, Operand value);
+    Variable& declare(const ast::Name& name, Variable::Kind kind, Operand value,
+                      bool is_slot = false);
     const Global* find_global(const std::string& name) const;
 };
-
-/// In backticks.
-std::string quote(std::string_view text);
-
-/// "did you mean `x`?" if one of the candidates is close to `name`; otherwise empty.
-std::string suggest(std::string_view name, const std::vector<std::string>& candidates);
-
-/// Such as "1 result" and "2 results".
-std::string count_of(std::size_t count, const std::string& one, const std::string& many = "");
 
 } // namespace kiln::frontend

@@ -14,16 +14,13 @@ namespace {
 struct Side {
     ir::Region region;
     Operand value;
+    UsedVariables::State variables;
 };
 
-Side lower_side(Context& cx, llvm::function_ref<Operand()> lower) {
-    const Values before = cx.frame->state();
+Side lower_side(Context& cx, UsedVariables& used, llvm::function_ref<Operand()> lower) {
     cx.builder.open();
     Operand value = lower();
-    Side side{cx.builder.close(cx.frame->state()), std::move(value)};
-    std::span<const Value> restored = before;
-    cx.frame->set_state(restored);
-    return side;
+    return {cx.builder.close(), std::move(value), used.take()};
 }
 
 Type joint_type(Context& cx, const Operand& a, const Operand& b) {
@@ -60,8 +57,11 @@ bool is_nothing(const Operand& operand) {
 Operand branch(Context& cx, const Value& condition, llvm::function_ref<Operand()> then_side,
                llvm::function_ref<Operand()> else_side) {
     const ir::Location location = cx.here();
-    Side first = lower_side(cx, then_side);
-    Side second = lower_side(cx, else_side);
+    UsedVariables used(*cx.frame, /*is_loop=*/false);
+    Side first = lower_side(cx, used, then_side);
+    Side second = lower_side(cx, used, else_side);
+    first.region.yields = used.flatten(first.variables);
+    second.region.yields = used.flatten(second.variables);
     cx.at(location);
     const Operands written = {first.value, second.value};
     if (!is_nothing(first.value) || !is_nothing(second.value)) {
@@ -72,7 +72,7 @@ Operand branch(Context& cx, const Value& condition, llvm::function_ref<Operand()
     const Values results =
         cx.builder.branch(condition, std::move(first.region), std::move(second.region));
     std::span<const Value> rest = results;
-    cx.frame->set_state(rest);
+    used.assign(rest);
     if (first.value.as<Scalar>() != nullptr)
         return either(cx.extents, rest[0], *written[0].as<Scalar>(), *written[1].as<Scalar>());
     return with_values(without_position(first.value), rest);
@@ -83,27 +83,17 @@ void loop(Context& cx, ir::Loop loop, const Scalar& begin, const Scalar& end,
     const ir::Location location = cx.here();
     Scalar counter = typed(Value(ir::Type::scalar(ScalarType::I64)));
     counter.bounds = range_bounds(begin, end);
-    const Values starts = cx.frame->state();
-    Values carried;
-    for (const Value& start : starts)
-        carried.emplace_back(start.type());
-    std::span<const Value> rest = carried;
-    cx.frame->set_state(rest);
-    for (const Variable& variable : cx.frame->variables)
-        if (variable.kind == Variable::Kind::Mutable && !variable.name.empty())
-            suggest_name(variable.value, variable.name);
-    for (std::size_t i = 0; i < starts.size(); ++i)
-        carried[i].suggest_name(starts[i].name());
-
-    cx.builder.open(ir::join({counter.value}, carried));
+    UsedVariables used(*cx.frame, /*is_loop=*/true);
+    cx.builder.open();
     const Value stop = body(counter);
-    ir::Region region = cx.builder.close(ir::join(cx.frame->state(), {&stop, 1}));
+    ir::Region region = cx.builder.close(ir::join(used.flatten(used.take()), {&stop, 1}));
+    region.parameters = ir::join({counter.value}, used.flatten(used.carried()));
     cx.at(location);
     loop.breaks = true;
-    const Values results =
-        cx.builder.loop(std::move(loop), begin.value, end.value, starts, std::move(region));
-    rest = results;
-    cx.frame->set_state(rest);
+    const Values results = cx.builder.loop(std::move(loop), begin.value, end.value,
+                                           used.flatten(used.before()), std::move(region));
+    std::span<const Value> rest = results;
+    used.assign(rest);
 }
 
 Scalar lower_range_bound(Context& cx, const ast::Expression& bound) {

@@ -49,21 +49,14 @@ ScalarType promote_or_fail(Context& cx, ScalarType a, ScalarType b) {
     return *promoted;
 }
 
-std::string mismatch_text(const Context& cx, const Operand& operand, const Type& type,
-                          const std::string& what) {
-    return what + " is " + cx.describe(type) + ", but this is " + cx.describe(operand);
-}
-
 } // namespace
 
 void require_numeric(Context& cx, const Operand& operand, const std::string& what) {
     if (operand.is_numeric())
         return;
-    const auto* records = operand.as<Records>();
     cx.fail("not-a-number",
             what + " must be a number or an array, but it is " + cx.describe(operand),
-            records != nullptr ? "take a field, such as `." + records->record->members[0].name + "`"
-                               : "");
+            non_number_hint(operand));
 }
 
 Value to_condition(Context& cx, const Operand& operand) {
@@ -162,19 +155,21 @@ Operand adapt(Context& cx, const Operand& operand, ScalarType type) {
 }
 
 Operand convert(Context& cx, const Operand& operand, const Type& type, const std::string& what) {
-    const std::string mismatch = mismatch_text(cx, operand, type, what);
+    const auto mismatch = [&] {
+        return what + " is " + cx.describe(type) + ", but this is " + cx.describe(operand);
+    };
     const auto* element = std::get_if<ScalarType>(&type.element);
     if (element != nullptr
             ? !operand.is_numeric()
             : operand.as<Records>() == nullptr || type_of(operand).element != type.element)
-        cx.fail("type-mismatch", mismatch);
+        cx.fail("type-mismatch", mismatch(), element != nullptr ? non_number_hint(operand) : "");
     const std::optional<Operand> shaped = with_shape(cx, operand, type.shape);
     if (!shaped)
-        cx.fail("shape-mismatch", mismatch, shape_hint(cx, shape_of(operand), type.shape));
+        cx.fail("shape-mismatch", mismatch(), shape_hint(cx, shape_of(operand), type.shape));
     if (element == nullptr)
         return *shaped;
     if (!converts_implicitly(operand, *element))
-        cx.fail("narrowing", mismatch, narrowing_hint(element_type(operand), *element));
+        cx.fail("narrowing", mismatch(), narrowing_hint(element_type(operand), *element));
     return adapt(cx, *shaped, *element);
 }
 

@@ -2,11 +2,9 @@
 
 #include "frontend/lower/access.h"
 #include "frontend/lower/arithmetic.h"
-#include "frontend/lower/arrays.h"
 #include "frontend/lower/calls.h"
 #include "frontend/lower/control.h"
 #include "frontend/lower/conversion.h"
-#include "frontend/lower/hints.h"
 #include "frontend/lower/indexing.h"
 #include "frontend/lower/literal_arithmetic.h"
 #include "frontend/lower/literals.h"
@@ -75,46 +73,6 @@ void reject_division_comment(Context& cx, const Expression& expression) {
                     ")`, or reword the comment");
 }
 
-[[noreturn]] void fail_not_writable(Context& cx, const Variable& variable) {
-    const std::string name = quote(variable.name);
-    if (variable.is_slot)
-        cx.fail("not-assignable", "the slot " + name + " can only be changed by assigning to it",
-                "write the update in the body, as in `" + variable.name + " += e`");
-    switch (variable.kind) {
-    case Variable::Kind::Mutable:
-        cx.fail("outer-write",
-                "a flow body cannot assign to " + name + ", which is declared outside it",
-                "to accumulate a value, declare a slot in a `reduce`: `total[f64]`");
-    case Variable::Kind::Parameter:
-        cx.fail("not-assignable", "the parameter " + name + " cannot be changed",
-                shape_of(variable.value).empty() ? "copy it into a `var`" : "declare it `mut`");
-    case Variable::Kind::Counter:
-        cx.fail("not-assignable", "the counter " + name + " cannot be changed");
-    case Variable::Kind::Captured:
-        cx.fail("outer-write",
-                "this fn cannot assign to " + name + ", which is declared outside it",
-                "it sees the value that " + name + " had where the fn is written");
-    case Variable::Kind::FoldedElement:
-        cx.fail("reduce-writes-field", "a `reduce` cannot write the fields of " + name,
-                "write them in a `self` before it, or use `scan`");
-    case Variable::Kind::Constant: break;
-    }
-    cx.fail("not-assignable", name + " is a constant", "declare it with `var`");
-}
-
-/// Leaves to look_up what is not a missing declaration, but a function or a misspelt name.
-void reject_undeclared_target(Context& cx, const std::string& name, bool is_whole) {
-    const std::string message = quote(name) + " is not declared";
-    if (!name_hint(cx, name).empty() || cx.find_global(name) != nullptr)
-        return;
-    if (cx.frame->in_flow_body)
-        cx.fail("undeclared-slot", message,
-                "a slot is declared in a `reduce`, with its type: `" + name + "[f64]`");
-    if (is_whole && !is_top_level_variable(cx.frame->file, name) && suggest_value(cx, name).empty())
-        cx.fail("unknown-name", message,
-                "declare it: `const " + name + " = ..`, or `var " + name + " = ..` if it changes");
-}
-
 } // namespace
 
 Operand lower_expression(Context& cx, const Expression& expression) {
@@ -170,64 +128,20 @@ Operand lower_expression(Context& cx, const Expression& expression) {
     return result;
 }
 
-Operand lower_as(Context& cx, const Expression& expression, const Type& type,
-                 const std::string& what) {
+Operand lower_for(Context& cx, const Expression& expression, const ir::RecordPtr& record) {
     const Expression& literal = uncommented(expression);
-    const auto* record = std::get_if<ir::RecordPtr>(&type.element);
     if (record != nullptr && literal.as<ast::RecordLiteral>() != nullptr)
-        return convert(cx, lower_record(cx, literal, *record), type, what);
+        return lower_record(cx, literal, record);
     if (record != nullptr && literal.as<ast::ArrayLiteral>() != nullptr) {
         cx.at(literal.location);
-        return convert(cx, lower_rows(cx, literal.operands, *record), type, what);
+        return lower_rows(cx, literal.operands, record);
     }
-    return convert(cx, lower_expression(cx, expression), type, what);
+    return lower_expression(cx, expression);
 }
 
-Variable& assignable_root(Context& cx, const Expression& place) {
-    const Expression* root = root_of(place);
-    cx.at((root != nullptr ? *root : place).location);
-    if (root == nullptr)
-        cx.fail("not-assignable", "this is not a variable, so it cannot be changed");
-    const std::string& name = root->as<ast::Reference>()->name;
-    Variable* variable = cx.frame->find(name);
-    if (!names_a_value(cx, name))
-        reject_undeclared_target(cx, name, root == &place);
-    look_up(cx, name);
-    cx.at(root->location);
-    if (variable == nullptr)
-        cx.fail("not-assignable", quote(name) + " is a constant");
-    if (!cx.frame->is_writable(*variable))
-        fail_not_writable(cx, *variable);
-    return *variable;
-}
-
-void set_variable(Context& cx, Variable& variable, const Operand& value) {
-    const auto* array = variable.value.as<Array>();
-    Values values;
-    if (const auto* records = variable.value.as<Records>())
-        values = field_values(cx, value, records->outer);
-    else if (array != nullptr && array->stored)
-        values = {store(cx, *value.as<Array>())};
-    else
-        values = items_of(cx, value);
-    std::span<const Value> rest = values;
-    variable.value = with_values(variable.value, rest);
-}
-
-void update_place(Context& cx, const Expression& commented_place,
-                  llvm::function_ref<Operand(const Operand&)> update) {
-    const Expression& place = uncommented(commented_place);
-    if (const auto* member = place.as<ast::Member>()) {
-        update_place(cx, *place.operands[0], [&](const Operand& whole) {
-            cx.at(place.location);
-            return with_member(cx, whole, member->name, update(member_of(cx, whole, member->name)));
-        });
-    } else if (place.as<ast::Index>() != nullptr) {
-        update_indexed(cx, place, update);
-    } else {
-        Variable& variable = assignable_root(cx, place);
-        set_variable(cx, variable, update(Operand(variable.value)));
-    }
+Operand lower_as(Context& cx, const Expression& expression, const Type& type,
+                 const std::string& what) {
+    return convert(cx, lower_for(cx, expression, record_or_null(type.element)), type, what);
 }
 
 } // namespace kiln::frontend

@@ -1,4 +1,4 @@
-// Expressions, and assignment to those that name a place.
+// The value of an expression.
 #pragma once
 
 #include "frontend/lower/context.h"
@@ -7,18 +7,11 @@ namespace kiln::frontend {
 
 Operand lower_expression(Context& cx, const ast::Expression& expression);
 
-/// Lowers and converts. Record literals are allowed only here, where their shape is known.
+/// The same where literals have that shape, which a record literal needs. It may be null.
+Operand lower_for(Context& cx, const ast::Expression& expression, const ir::RecordPtr& record);
+
+/// The same, converted to the type.
 Operand lower_as(Context& cx, const ast::Expression& expression, const Type& type,
                  const std::string& what);
-
-/// The variable that a place such as `a.b[c]` is part of. Fails if it cannot be assigned here.
-Variable& assignable_root(Context& cx, const ast::Expression& place);
-
-/// `value` has the variable's type.
-void set_variable(Context& cx, Variable& variable, const Operand& value);
-
-/// Replaces the place with what `update` makes of its value, which must have the same type.
-void update_place(Context& cx, const ast::Expression& place,
-                  llvm::function_ref<Operand(const Operand&)> update);
 
 } // namespace kiln::frontend

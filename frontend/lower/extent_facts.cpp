@@ -3,6 +3,7 @@
 #include "ir/traversal.h"
 
 #include <algorithm>
+#include <limits>
 #include <set>
 
 namespace kiln::frontend {
@@ -200,30 +201,22 @@ bool ExtentFacts::is_modest(const Extent& count) const {
     const auto matches = [&](const ir::Port& port) {
         return ir::element_count(port.shape) == count;
     };
-    const auto is_small = [&](const auto& term) {
-        const auto& [product, coefficient] = term;
-        const std::int64_t limit = product.empty() ? std::int64_t{1} << 40 : 1 << 10;
-        return -limit <= coefficient && coefficient <= limit &&
-               (product.empty() || (product.size() == 1 && computed(product[0]) == nullptr &&
-                                    signature.symbols[product[0].id].kind == SourceKind::Axis));
+    const auto is_not_an_axis = [&](const ir::Symbol& symbol) {
+        return computed(symbol) != nullptr || signature.symbols[symbol.id].kind != SourceKind::Axis;
     };
-    return std::ranges::all_of(count.terms(), is_small) ||
+    return (has_small_terms(count, std::int64_t{1} << 40) && !count.has_symbol(is_not_an_axis)) ||
            std::ranges::any_of(signature.parameters, matches) ||
            std::ranges::any_of(signature.results, matches);
 }
 
-// Products and large coefficients could wrap at run time, so they prove nothing.
 bool ExtentFacts::has_only_nonnegative_terms(const Extent& extent) const {
-    constexpr std::int64_t max_coefficient = 1 << 10;
-    return std::ranges::all_of(extent.terms(), [&](const auto& term) {
-        const auto& [product, coefficient] = term;
-        if (product.empty())
-            return coefficient >= 0;
-        return product.size() == 1 && coefficient >= 0 && coefficient <= max_coefficient &&
-               (computed(product[0]) != nullptr
-                    ? computed(product[0])->is_nonnegative
-                    : std::ranges::contains(nonnegative_, Extent(product[0])));
-    });
+    const auto may_be_negative = [&](const ir::Symbol& symbol) {
+        return computed(symbol) != nullptr ? !computed(symbol)->is_nonnegative
+                                           : !std::ranges::contains(nonnegative_, Extent(symbol));
+    };
+    return has_small_terms(extent, std::numeric_limits<std::int64_t>::max()) &&
+           std::ranges::all_of(extent.terms(), [](const auto& term) { return term.second >= 0; }) &&
+           !extent.has_symbol(may_be_negative);
 }
 
 bool ExtentFacts::proves_nonnegative(const Extent& extent) const try {
@@ -233,6 +226,15 @@ bool ExtentFacts::proves_nonnegative(const Extent& extent) const try {
            });
 } catch (const std::overflow_error&) {
     return false;
+}
+
+bool has_small_terms(const Extent& extent, std::int64_t largest_constant) {
+    constexpr std::int64_t largest_coefficient = 1 << 10;
+    return std::ranges::all_of(extent.terms(), [&](const auto& term) {
+        const auto& [product, coefficient] = term;
+        const std::int64_t limit = product.empty() ? largest_constant : largest_coefficient;
+        return product.size() <= 1 && -limit <= coefficient && coefficient <= limit;
+    });
 }
 
 void drop_unused_symbols(ir::Region& body) {

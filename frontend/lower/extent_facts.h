@@ -73,6 +73,9 @@ private:
     std::vector<Computed> computed_;
 };
 
+/// Whether it is linear in its symbols with small coefficients, so that it cannot wrap at run time.
+bool has_small_terms(const ir::Extent& extent, std::int64_t largest_constant);
+
 /// Removes the symbols that no extent came to use, since passes move little across a Bind.
 void drop_unused_symbols(ir::Region& body);
 

@@ -9,7 +9,7 @@ namespace kiln::frontend {
 class BodyScope {
 public:
     explicit BodyScope(Context& cx)
-        : block_(*cx.frame), writable_(cx.frame->first_writable, cx.frame->variables.size()),
+        : block_(*cx.frame), writable_(cx.frame->first_writable, cx.frame->variables().size()),
           in_body_(cx.frame->in_flow_body, true), per_element_(cx.per_element, true),
           returned_(cx.frame->returned, nullptr), stopped_(cx.frame->stopped, nullptr),
           deposits_(cx.frame->deposits) {}

@@ -1,8 +1,8 @@
 #include "frontend/lower/flow_ops.h"
 
 #include "frontend/lower/access.h"
+#include "frontend/lower/assignments.h"
 #include "frontend/lower/control.h"
-#include "frontend/lower/expressions.h"
 #include "frontend/lower/flow_body.h"
 #include "frontend/lower/reductions.h"
 
@@ -27,7 +27,7 @@ Group group_of(std::span<const Value> arrays) {
 class Chain {
 public:
     Chain(Context& cx, const ast::Flow& flow, const Operand& source, bool in_place)
-        : cx_(cx), flow_(flow), in_place_(in_place), outer_variables_(cx.frame->variables.size()),
+        : cx_(cx), flow_(flow), in_place_(in_place), outer_variables_(cx.frame->variables().size()),
           scope_(*cx.frame), records_(cx.frame->add({"", Variable::Kind::Mutable, source})),
           domain_(shape_of(source)), slots_(cx, flow.ops) {}
 
@@ -48,9 +48,7 @@ private:
 
     /// The source's names mean what they did before the flow, even if a slot or a counter has one.
     void write_back() {
-        std::deque<llvm::SaveAndRestore<std::string>> hidden;
-        for (Variable& own : llvm::drop_begin(cx_.frame->variables, outer_variables_))
-            hidden.emplace_back(own.name, "");
+        const llvm::SaveAndRestore hidden(cx_.frame->first_hidden, outer_variables_);
         update_place(cx_, *flow_.source, [&](const Operand&) { return records_.value; });
     }
 

@@ -8,6 +8,7 @@
 #include "frontend/lower/indexing.h"
 #include "frontend/lower/lifting.h"
 #include "frontend/lower/literals.h"
+#include "frontend/lower/names.h"
 #include "frontend/lower/statements.h"
 #include "frontend/lower/types.h"
 
@@ -56,6 +57,11 @@ Operand make_records(Context& cx, const ast::Flow& flow, const std::vector<ast::
 Operand lower_source(Context& cx, const ast::Flow& flow) {
     if (flow.rows)
         return make_records(cx, flow, *flow.rows);
+    if (const auto* name = flow.source->as<ast::Reference>();
+        name != nullptr && !names_a_value(cx, name->name) && names_a_shape(cx, name->name))
+        cx.fail("bad-source", quote(name->name) + " is a shape, and this flow has no rows",
+                "give it records, as in `init(pts)`, or rows: `init(" + name->name +
+                    ") { x: 0.0 }`");
     Operand source = lower_expression(cx, *flow.source);
     const auto* records = source.as<Records>();
     if (records == nullptr || records->outer.size() != 1 || !records->inner.empty())
@@ -65,9 +71,7 @@ Operand lower_source(Context& cx, const ast::Flow& flow) {
 }
 
 bool is_written_in_place(Context& cx, const ast::Flow& flow) {
-    const ast::Expression* root = flow.rows ? nullptr : root_of(*flow.source);
-    const Variable* variable =
-        root != nullptr ? cx.frame->find(root->as<ast::Reference>()->name) : nullptr;
+    const Variable* variable = flow.rows ? nullptr : cx.frame->find_root(*flow.source);
     return variable != nullptr && variable->kind == Variable::Kind::Mutable;
 }
 
@@ -82,9 +86,9 @@ void lower_flow(Context& cx, const ast::Flow& flow) {
     const bool in_place = is_written_in_place(cx, flow);
     cx.at(location);
     if (!flow.exit && !flow.ops.empty() && !in_place)
-        cx.diagnostics.error(location, "missing-exit", "this flow has no exit, so its work is lost",
-                             "end it with `| computed c |>` or `| reduce r |>`, or make its "
-                             "records `mut`");
+        cx.report(location, "missing-exit", "this flow has no exit, so its work is lost",
+                  "end it with `| computed c |>` or `| reduce r |>`, or make its "
+                  "records `mut`");
 
     const auto [records, slots] = lower_flow_ops(cx, flow, source, in_place);
     if (!flow.exit)

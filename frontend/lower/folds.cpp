@@ -2,6 +2,7 @@
 
 #include "frontend/lower/arrays.h"
 #include "frontend/lower/shapes.h"
+#include "ir/best_term.h"
 #include "ir/folding.h"
 
 namespace kiln::frontend {
@@ -42,14 +43,8 @@ Value blocked_sum(ir::Builder& builder, const Values& items, const Value& identi
 Value best_position(ir::Builder& builder, Combiner combiner, const Values& items) {
     Value position = Value::index(0);
     Value best = items.empty() ? Value() : items[0];
-    for (std::int64_t i = 1; i < std::ssize(items); ++i) {
-        const Value& item = items[i];
-        const Value holds = builder.apply(
-            Op::Le, combiner == Combiner::ArgMin ? Values{best, item} : Values{item, best});
-        const Value stays = builder.apply(Op::Or, {holds, builder.apply(Op::Ne, {best, best})});
-        position = builder.select(stays, position, Value::index(i));
-        best = builder.select(stays, best, item);
-    }
+    for (std::int64_t i = 1; i < std::ssize(items); ++i)
+        keep_best(builder, combiner, best, position, items[i], Value::index(i));
     return position;
 }
 

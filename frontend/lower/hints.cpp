@@ -34,7 +34,7 @@ std::vector<std::string> globals_of_kind(const Context& cx) {
 
 /// The innermost variable that has such a field or slot.
 const Variable* owner_of_member(const Context& cx, const std::string& name) {
-    for (const Variable& variable : std::views::reverse(cx.frame->variables))
+    for (const Variable& variable : std::views::reverse(cx.frame->variables()))
         if (!variable.name.empty() && !variable.name.ends_with(".other") &&
             !variable.value.is_numeric() &&
             std::ranges::contains(member_names(cx, variable.value), name))
@@ -43,10 +43,34 @@ const Variable* owner_of_member(const Context& cx, const std::string& name) {
 }
 
 const Variable* flow_element(const Context& cx) {
-    for (const Variable& variable : cx.frame->variables)
+    for (const Variable& variable : cx.frame->variables())
         if (const auto* record = variable.value.as<Records>(); record && record->position)
             return &variable;
     return nullptr;
+}
+
+std::string position_hint(const Variable& element) {
+    return "the position of the element is " + quote("index(" + element.name + ")");
+}
+
+bool declares_slot(const std::vector<ast::FlowOp>& ops, const std::string& name) {
+    return std::ranges::any_of(ops, [&](const ast::FlowOp& op) {
+        return declares_slot(op.repeated, name) ||
+               std::ranges::any_of(op.slots,
+                                   [&](const auto& slot) { return slot.name.text == name; });
+    });
+}
+
+/// Of the function at hand.
+bool is_slot_of_some_flow(const Frame& frame, const std::string& name) {
+    bool found = false;
+    for_each_statement(frame.function != nullptr ? frame.function->body
+                                                 : frame.file.syntax.statements,
+                       [&](const ast::Statement& statement) {
+                           const auto* flow = statement.as<ast::Flow>();
+                           found = found || (flow != nullptr && declares_slot(flow->ops, name));
+                       });
+    return found;
 }
 
 /// For the attributes of a NumPy array.
@@ -86,8 +110,43 @@ std::string name_hint(const Context& cx, const std::string& name) {
                    name);
 }
 
+std::string undeclared_hint(const Context& cx, const std::string& name) {
+    if (std::string hint = name_hint(cx, name); !hint.empty())
+        return hint;
+    if (!cx.frame->in_flow_body && is_slot_of_some_flow(*cx.frame, name))
+        return "a slot is read through its flow's exit: " + quote("| reduce r |> return r." + name);
+    if (std::string hint = suggest_value(cx, name); !hint.empty())
+        return hint;
+    if (cx.extents.defining_signature)
+        return "an extent gets its name from an integer parameter, or from a parameter's axis "
+               "that is just that name";
+    if (const Variable* element = flow_element(cx); element && (name == "i" || name == "idx"))
+        return position_hint(*element);
+    return name == "e" ? "write `exp(x)` for `e ** x`" : "";
+}
+
+std::string slot_hint(const Context& cx, const std::string& name) {
+    std::vector<std::string> slots;
+    for (const Variable& variable : cx.frame->variables())
+        if (variable.is_slot)
+            slots.push_back(variable.name);
+    const std::string hint = suggest(name, slots);
+    return !hint.empty() ? hint
+                         : "a slot is declared in a `reduce`, with its type: `" + name + "[f64]`";
+}
+
+std::string outer_write_hint(const Context& cx, const Variable& variable) {
+    const auto* records = variable.value.as<Records>();
+    const Variable* element = flow_element(cx);
+    if (records != nullptr && element != nullptr &&
+        records->record == element->value.as<Records>()->record)
+        return "write the fields of the element, as in " +
+               quote(element->name + "." + records->record->members[0].name);
+    return "to accumulate a value, declare a slot in a `reduce`: `total[f64]`";
+}
+
 std::string function_hint(Context& cx, const std::string& name) {
-    if (std::ranges::contains(globals_of_kind<ast::Shape, HostStruct>(cx), name))
+    if (names_a_shape(cx, name))
         return "a record is written `const p: " + name + " = { x: 1.0 }`";
     if (std::string hint = foreign_function_hint(name); !hint.empty())
         return hint;
@@ -108,16 +167,26 @@ std::string type_hint(const Context& cx, const std::string& name) {
                                 {"int64", "write `i64`"},
                                 {"int32", "write `i32`"},
                                 {"size_t", "write `i64`"},
-                                {"usize", "write `i64`"}},
+                                {"usize", "write `i64`"},
+                                {"void", "with no result, leave out the arrow and the type"},
+                                {"None", "with no result, leave out the arrow and the type"}},
                                name);
     if (hint.empty())
         hint = suggest(name, globals_of_kind<ast::Shape, HostStruct>(cx));
-    return !hint.empty() ? hint : "the types are bool, i8 to i64, u8 to u64, f32, f64 and shapes";
+    if (!hint.empty())
+        return hint;
+    if (!llvm::isUpper(name[0]))
+        return "the types are bool, i8 to i64, u8 to u64, f32, f64 and shapes";
+    return name.size() == 1
+               ? "declare it after the function's name: " + quote("f<" + name + ": f32 | f64>(..)")
+               : "declare " + quote("shape(" + name + ") { x: f64 }") + ", or import its header";
 }
 
 std::string member_hint(const Context& cx, const Operand& owner, const std::string& name) {
     if (name == "other")
         return "only `pairwise` and `reduce(pairs)` have another element";
+    if (const Variable* element = flow_element(cx); element && name == "index")
+        return position_hint(*element);
     std::vector<std::string> names = member_names(cx, owner);
     std::erase(names, "");
     const bool is_array = owner.is_numeric() || !shape_of(owner).empty();
@@ -125,6 +194,14 @@ std::string member_hint(const Context& cx, const Operand& owner, const std::stri
     if (hint.empty())
         hint = owner.is_numeric() && is_builtin(name) ? usage_hint(name) : suggest(name, names);
     return !hint.empty() || names.empty() ? hint : "it has " + llvm::join(names, ", ");
+}
+
+std::string non_number_hint(const Operand& operand) {
+    if (const auto* records = operand.as<Records>())
+        return "take a field, such as `." + records->record->members[0].name + "`";
+    if (operand.as<LinearOperator>() != nullptr)
+        return "apply it with `@`; its matrix is `A @ f64(arange(n)[:, None] == arange(n))`";
+    return "";
 }
 
 std::string shape_hint(const Context& cx, const ir::Shape& given, const ir::Shape& wanted) {

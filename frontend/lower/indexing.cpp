@@ -1,5 +1,6 @@
 #include "frontend/lower/indexing.h"
 
+#include "frontend/lower/assignments.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/names.h"

@@ -2,6 +2,7 @@
 
 #include "frontend/lower/access.h"
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/assignments.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/functions.h"

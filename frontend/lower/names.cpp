@@ -48,21 +48,13 @@ Operand evaluate_constant(Context& cx, const Global& global) {
         cx.fail("not-a-constant",
                 quote(name) + " is a variable of the program, and has no value here",
                 "kernels, fns and the constants that they use see only constants; pass it in");
-    std::string hint = name_hint(cx, name);
-    if (hint.empty())
-        hint = suggest_value(cx, name);
-    if (hint.empty() && cx.extents.defining_signature)
-        hint = "an extent gets its name from an integer parameter, or from a parameter's axis "
-               "that is just that name";
-    cx.fail("unknown-name", quote(name) + " is not declared", hint);
+    cx.fail("unknown-name", quote(name) + " is not declared", undeclared_hint(cx, name));
 }
 
 /// Whether it is such as `a[i]` for a `var a`. As a view, that would keep all of the old `a` alive
 /// past the next write, which would then need a copy.
 bool is_row_of_variable(Context& cx, const ast::Expression& written, const Operand& value) {
-    const ast::Expression* root = root_of(written);
-    const Variable* variable =
-        root != nullptr ? cx.frame->find(root->as<ast::Reference>()->name) : nullptr;
+    const Variable* variable = cx.frame->find_root(written);
     return variable != nullptr && cx.frame->is_writable(*variable) &&
            value.as<Array>() != nullptr && !cx.extents.varies(shape_of(value)) &&
            shape_of(value).size() < shape_of(variable->value).size();
@@ -80,7 +72,7 @@ bool is_top_level_variable(const SourceFile& file, const std::string& name) {
 
 std::string suggest_value(const Context& cx, const std::string& name) {
     std::vector<std::string> candidates = {"true", "false", "pi", "inf", "nan"};
-    for (const Variable& variable : cx.frame->variables)
+    for (const Variable& variable : cx.frame->variables())
         candidates.push_back(variable.name);
     for (const auto& [candidate, global] : cx.frame->file.globals)
         if (global.as<ast::Declaration>() != nullptr)
@@ -92,6 +84,12 @@ bool names_a_value(Context& cx, const std::string& name) {
     const Global* global = cx.find_global(name);
     return cx.frame->find(name) != nullptr || built_in_constants.contains(name) ||
            (global != nullptr && global->as<ast::Declaration>() != nullptr);
+}
+
+bool names_a_shape(const Context& cx, const std::string& name) {
+    const Global* global = cx.find_global(name);
+    return global != nullptr &&
+           (global->as<ast::Shape>() != nullptr || global->as<HostStruct>() != nullptr);
 }
 
 Operand look_up(Context& cx, const std::string& name) {

@@ -10,6 +10,7 @@ bool is_top_level_variable(const SourceFile& file, const std::string& name);
 std::string suggest_value(const Context& cx, const std::string& name);
 
 bool names_a_value(Context& cx, const std::string& name);
+bool names_a_shape(const Context& cx, const std::string& name);
 Operand look_up(Context& cx, const std::string& name);
 
 /// The value that a `const` or `var` gives its names.

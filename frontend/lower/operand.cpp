@@ -31,6 +31,11 @@ Array computed_array(ScalarType type, ir::Shape shape, Array::Compute compute) {
             {},    std::make_shared<const Array::Compute>(std::move(compute))};
 }
 
+ir::RecordPtr record_or_null(const ir::Element& element) {
+    const auto* record = std::get_if<ir::RecordPtr>(&element);
+    return record != nullptr ? *record : nullptr;
+}
+
 ScalarType element_type(const Operand& operand) {
     const auto* scalar = operand.as<Scalar>();
     return scalar != nullptr ? scalar->value.element() : std::get<Array>(operand.kind).type;

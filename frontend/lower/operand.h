@@ -122,6 +122,8 @@ Scalar typed(Value value);
 Array stored_array(const Value& value);
 Array computed_array(ScalarType type, ir::Shape shape, Array::Compute compute);
 
+ir::RecordPtr record_or_null(const ir::Element& element);
+
 /// Of a scalar or an array.
 ScalarType element_type(const Operand& operand);
 bool adapts(const Operand& operand);

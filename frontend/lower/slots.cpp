@@ -31,12 +31,11 @@ void require_associative(Context& cx, const std::string& name, const SlotUse& us
         "a `reduce` may reassociate, so a slot takes only one of `+=` and `-=`, "
         "`*=`, `min`, `max`, `and` and `or`; `reduce(exact)` allows any update";
     if (use.irregular_update)
-        cx.diagnostics.error(*use.irregular_update, "not-associative",
-                             "the updates of " + quote(name) + " are not one associative fold",
-                             hint);
+        cx.report(*use.irregular_update, "not-associative",
+                  "the updates of " + quote(name) + " are not one associative fold", hint);
     else if (use.read)
-        cx.diagnostics.error(*use.read, "not-associative",
-                             quote(name) + " is read while it is being folded", hint);
+        cx.report(*use.read, "not-associative", quote(name) + " is read while it is being folded",
+                  hint);
 }
 
 bool can_fill_bins(const Slot& slot, const SlotUse& use) {
@@ -86,8 +85,8 @@ Slots::Slots(Context& cx, const std::vector<ast::FlowOp>& ops) : cx_(cx) {
         slots_[declaration->name.text].start = start_of(*declaration, uses[declaration->name.text]);
     for (const ast::Slot* declaration : declarations_) {
         Slot& slot = slots_[declaration->name.text];
-        slot.variable = &cx.declare(declaration->name, Variable::Kind::Mutable, slot.start);
-        slot.variable->is_slot = true;
+        slot.variable =
+            &cx.declare(declaration->name, Variable::Kind::Mutable, slot.start, /*is_slot=*/true);
     }
 }
 

@@ -2,13 +2,13 @@
 
 #include "frontend/lower/arithmetic.h"
 #include "frontend/lower/arrays.h"
+#include "frontend/lower/assignments.h"
 #include "frontend/lower/control.h"
 #include "frontend/lower/conversion.h"
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/flows.h"
-#include "frontend/lower/indexing.h"
 #include "frontend/lower/names.h"
-#include "frontend/syntax/ast_printer.h"
+#include "frontend/lower/operators/closure.h"
 
 #include <algorithm>
 
@@ -58,52 +58,8 @@ void lower(Context& cx, const ast::Declaration& declaration) {
                    values[i]);
 }
 
-/// The slot reads as the identity here, so the right side is just the term.
-void lower_deposit(Context& cx, const ast::Assignment& assignment, const Frame::Deposit& deposit) {
-    const ast::Expression& target = *assignment.target;
-    const FixedPlace place(cx, target);
-    const Operand bins = lower_expression(cx, *target.operands[0]);
-    deposit.term->value =
-        lower_as(cx, *assignment.value, {element_type(bins), {}}, quote(to_text(target)));
-    deposit.position->value =
-        typed(cx.builder.position(shape_of(bins), lower_indices(cx, target, bins)));
-}
-
-/// `old` is the part of `root` that the literal replaces.
-Operand lower_literal_for(Context& cx, const ast::Expression& literal, const Operand& old,
-                          const Variable& root, const std::string& what) {
-    const Values before = values_of(root.value);
-    Operand value = old.is_numeric() ? lower_expression(cx, literal)
-                                     : lower_as(cx, literal, type_of(old), what);
-    if (values_of(root.value) != before && values_of(old) != before)
-        cx.fail("aliased-mut",
-                "a call in this literal changes " + quote(root.name) + ", which it is assigned to",
-                "name the literal first, with `const`");
-    return value;
-}
-
 void lower(Context& cx, const ast::Assignment& assignment) {
-    if (cx.frame->deposits.contains(&assignment))
-        return lower_deposit(cx, assignment, cx.frame->deposits.at(&assignment));
-    const Variable& root = assignable_root(cx, *assignment.target);
-    const std::string what = quote(to_text(*assignment.target));
-    const ast::Expression& source = uncommented(*assignment.value);
-    const bool is_literal =
-        source.as<ast::RecordLiteral>() != nullptr || source.as<ast::ArrayLiteral>() != nullptr;
-    const auto fit = assignment.target->as<ast::Index>() != nullptr ? spread : fill;
-    // The right side comes first, since it may call a fn that changes the target. That of `+=`
-    // starts by reading the target, and a literal needs the target's type.
-    const bool is_compound = std::ranges::contains(source.operands, assignment.target);
-    Operand value = is_literal || is_compound ? Operand() : lower_expression(cx, *assignment.value);
-    const FixedPlace place(cx, *assignment.target);
-    if (is_compound)
-        value = lower_expression(cx, *assignment.value);
-    update_place(cx, *assignment.target, [&](const Operand& old) {
-        cx.at(source.location);
-        if (is_literal)
-            value = lower_literal_for(cx, source, old, root, what);
-        return is_literal && !old.is_numeric() ? value : fit(cx, value, type_of(old), what);
-    });
+    lower_assignment(cx, assignment);
 }
 
 /// `rest` follows the statement in its block, and joins the side that does not always leave.
@@ -204,7 +160,10 @@ Operands returned_values(Context& cx, const ast::Return& statement) {
         cx.fail("result-count",
                 name + " has " + count_of(results.size(), "result") + ", but this returns " +
                     std::to_string(statement.values.size()),
-                results.empty() ? "declare the result: `-> f64`" : "");
+                statement.values.size() > std::max<std::size_t>(results.size(), 1)
+                    ? "declare each result: `-> (a: f64, b: f64[n])`"
+                : results.empty() ? "declare the result: `-> f64`"
+                                  : "");
     for (const Operand& member : group->members)
         values.push_back(convert(cx, member, type_of(results[values.size()]->value), what));
     return values;
@@ -264,7 +223,7 @@ void lower_unless_left(Context& cx, const Value& left, Statements rest) {
     branch(cx, cx.builder.apply(Op::Not, {left}), run_rest, [] { return Operand(); });
 }
 
-void lower_statements(Context& cx, Statements statements) {
+void lower_each(Context& cx, Statements statements) {
     const auto deeper = cx.descend();
     for (std::size_t i = 0; i < statements.size(); ++i) {
         const Statements rest = statements.subspan(i + 1);
@@ -279,6 +238,12 @@ void lower_statements(Context& cx, Statements statements) {
         cx.recovering(
             [&] { std::visit([&](const auto& kind) { lower(cx, kind); }, statements[i].kind); });
     }
+}
+
+void lower_statements(Context& cx, Statements statements) {
+    const std::size_t outer_closures = cx.closures.size();
+    lower_each(cx, statements);
+    linear::check_unapplied_closures(cx, outer_closures);
 }
 
 } // namespace

@@ -82,7 +82,7 @@ std::vector<Survey::Candidate> member_candidates(Context& cx, const Operand& own
             candidates.push_back({name, member_type(cx, owner, name)});
     // To the parser, `k.other` is one name.
     const auto* element = owner.as<Records>();
-    for (const Variable& variable : cx.frame->variables)
+    for (const Variable& variable : cx.frame->variables())
         if (const auto* other = variable.value.as<Records>();
             variable.name.ends_with(".other") && element != nullptr && element->position &&
             other->position && other->position->value != element->position->value)
@@ -114,7 +114,7 @@ void note_name(Context& cx, const std::string& name) {
     if (name != Survey::cursor || cx.survey->candidates)
         return;
     cx.survey->candidates.emplace();
-    for (const Variable& variable : cx.frame->variables)
+    for (const Variable& variable : cx.frame->variables())
         if (!variable.name.empty() && !variable.name.contains('.') &&
             cx.frame->find(variable.name) == &variable)
             cx.survey->candidates->push_back({variable.name, surveyed_type(cx, variable.value)});

@@ -43,6 +43,7 @@ ir::RecordPtr resolve_shape(Context& cx, const Global& global) {
     const auto deeper = cx.descend();
     Frame frame(*global.file, nullptr);
     const llvm::SaveAndRestore in_frame(cx.frame, &frame);
+    const llvm::SaveAndRestore reported(cx.is_trial, false); // since it is resolved only once
     cx.in_progress.push_back(&shape);
     std::vector<ir::Member> members;
     double scalars = 0;

@@ -114,6 +114,7 @@ struct Declaration {
 struct Assignment {
     Expr target;
     Expr value;
+    bool is_compound = false;
 };
 
 struct If {

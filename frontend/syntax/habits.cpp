@@ -25,6 +25,7 @@ constexpr SyntaxHabit syntax_habits[] = {
      "write `const x = 1.0`, or `var` for one that changes"},
     {R"(#(from '|import '(numpy|math|scipy|jax|torch|numba) ))", "Kiln has no Python modules",
      R"(builtins such as `sin` need no import, and `import "file.k"` reads another file)"},
+    {R"(#import 'random )", "", "write `import std/random`"},
     {R"(#import '([[:alnum:]_]+) )", "", R"(write `import "\1.k"`)"},
     {R"(#'@ )", "Kiln has no decorators", "leave it out: every `kernel` is compiled"},
     {R"(#'"" )", "", "comments start with `//`"},
@@ -33,6 +34,8 @@ constexpr SyntaxHabit syntax_habits[] = {
     {R"(#(kernel|fn) [^{]*'= )", "a parameter cannot have a default",
      "pass it in each call, or make it a `const`"},
     {R"([(,] (mut|fixed) '([[:alnum:]_]+) )", "", R"(write `\2: \1 f64[n]`)"},
+    {R"(([[:alnum:]_]+) : '[&*] )", "",
+     R"(Kiln has no pointers: write `\1: f64[n]`, or `\1: mut f64[n]` to change it)"},
     {R"(: (np|numpy|torch) '\. |(:|->) '\[ )", "",
      "an array's type is written `f64[n]`, or `f64[...]` for any shape"},
     {R"(([fiu][0-9]+|bool) \[ ([^]]* )?(':|\] '\[) )", "", R"(name each extent, as in `\1[m, n]`)"},
@@ -47,6 +50,8 @@ constexpr SyntaxHabit syntax_habits[] = {
      R"(write `for \1 in 0..n { }`)"},
     {R"(#for [[:alnum:]_]+ in ([[:alnum:]_]+) '[{:] )", "",
      R"(`for` takes a range: write `for i in 0..\1.len { }`, and read `\1[i]`)"},
+    {R"(\.\. '= )", "", "a range leaves out its end: write `0..n + 1`"},
+    {R"(#for [^#]*'step )", "", "write `by`, as in `for i in 0..n by 2 { }`"},
     {R"(': $|: ' $)", "a block goes in braces", "write `{` for the `:`, and end it with `}`"},
     {R"([^{};] (#if '|'if )[^{]* else )", "the condition of an `if` comes first",
      "write `if (c) a else b`, or `where(c, a, b)` to choose per element"},
@@ -54,6 +59,10 @@ constexpr SyntaxHabit syntax_habits[] = {
     {R"( not [^']*')", "Kiln has no `not`", "write `!c`"},
     {R"(lambda [^']*')", "Kiln has no `lambda`",
      "declare a `fn f(x: f64) -> f64 { }` at the top level"},
+    {R"(\[ [^]]*'\.\. )", "", "a slice is written `x[1:3]`"},
+    {R"(\[ [^]]*, [^]]*'; )", "", "a matrix is a list of rows: `[[1, 2], [3, 4]]`"},
+    {R"((#as '|'as )([fiu][0-9]+|bool) )", "Kiln has no `as`", R"(a cast is written `\2(x)`)"},
+    {R"( \( ([fiu][0-9]+) \) [#'][[:alpha:]])", "", R"(a cast is written `\1(x)`)"},
     {R"(\[ [^]]*'for )", "Kiln has no comprehensions",
      "work on the whole array, as in `2.0 * x`, or call a fn of scalars with it"},
     {R"(return \( [^()]*', )", "", "return several results without brackets: `return a, b`"},
@@ -63,6 +72,8 @@ constexpr SyntaxHabit syntax_habits[] = {
     {R"(#([[:alnum:]_]+) ': )", "", R"(declare it: `const \1 = 1.0`, or `var \1: f64 = 1.0`)"},
     {R"(#(const|var) [^#=]*, [^#]*#', )", "several names take the results of one call",
      R"(give each value its own `\1`)"},
+    {R"(#[[:alnum:]_]+ (\[ [^#=]*\] )?', [^#]*= )", "an assignment has one target",
+     "assign one at a time, through a `const`; `const a, b = f(x)` names several results"},
     {R"('([-+]) \1 $|'\+ \+ )", "Kiln has no `++` or `--`", "write `i += 1` or `i -= 1`"},
     {R"('([%&|^@]|\*\*|<<|>>) = )", R"(Kiln has no `\1=`)", R"(write `a = a \1 b`)"},
     {R"(#[[:alnum:]_]+ '[-+*/@] )", "an expression is not a statement",
@@ -131,6 +142,8 @@ std::optional<Advice> advice_for(std::span<const Token> tokens, std::size_t stuc
 
 std::string method_hint(const TokenStream& in, const ast::Expression& owner,
                         const std::string& method) {
+    if (method == "T" || method == "mT" || method == "H")
+        return "write `" + to_text(owner) + "." + method + "`";
     if (std::string hint = foreign_function_hint(method); !hint.empty())
         return hint;
     const ast::Expression* root = root_of(owner);

@@ -57,7 +57,10 @@ ast::FlowOp parse_op(TokenStream& in) {
     else if (has_slots)
         op.kind = in.take().is("scan") ? Kind::Scan : parse_reduce_mode(in);
     else
-        in.fail_expecting("`self`, `pairwise`, `reduce`, `scan` or `step`");
+        in.fail_expecting("`self`, `pairwise`, `reduce`, `scan` or `step`",
+                          in.at("return")
+                              ? "a flow ends with an exit: `| reduce r |> return r.total`"
+                              : "statements go in an op, as in `self { k.x += 1.0 }`");
     const llvm::SaveAndRestore in_pairs(in.in_pairs, visits_pairs(op.kind));
     op.body = parse_block(in, has_slots ? &op.slots : nullptr);
     return op;

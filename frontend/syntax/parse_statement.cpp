@@ -76,8 +76,9 @@ ast::Statement::Kind parse_assignment_or_call(TokenStream& in) {
     if (in.at("+=") || in.at("-=") || in.at("*=") || in.at("/=")) {
         const Token& token = in.take();
         const ast::Operator op{std::string(token.text.substr(0, 1))};
-        return ast::Assignment{
-            target, make_expression(in, op, {target, parse_expression(in)}, token.location())};
+        const ast::Expr value =
+            make_expression(in, op, {target, parse_expression(in)}, token.location());
+        return ast::Assignment{target, value, /*is_compound=*/true};
     }
     if (target->as<ast::Call>() != nullptr)
         return ast::CallStatement{target};
@@ -161,6 +162,9 @@ ast::Block parse_block(TokenStream& in, std::vector<ast::Slot>* slots) {
             if (in.at_end())
                 in.fail(open, "syntax", "this `{` is never closed");
             in.recovering([&] {
+                if (slots != nullptr && in.at_name() && in.peek(1).is(":"))
+                    in.fail(in.location(), "bad-slot", "the type of a slot goes in brackets",
+                            "write `" + std::string(in.peek().text) + "[f64]`, with its type");
                 if (slots != nullptr && at_slot(in))
                     slots->push_back(parse_slot(in));
                 else if (!in.accept(";"))

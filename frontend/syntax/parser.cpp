@@ -36,7 +36,7 @@ ast::Shape parse_shape(TokenStream& in) {
     in.expect("{");
     in.comma_list("}", [&] {
         const ast::Name name = in.expect_field();
-        in.expect(":");
+        in.expect(":", "each field needs a type, as in `x: f64, y: f64`");
         shape.fields.push_back({name, parse_type(in), false});
     });
     return shape;

@@ -52,9 +52,9 @@ public:
     }
 
     Operand operator()(const MatrixFree& kind) const {
-        Operand result = is_vector() ? call_closure(cx_, *kind.forward, x_, node_.rows)
-                                     : for_each_column(*kind.forward);
-        check_closure(cx_, *kind.backward, {type_, {node_.rows}}, node_.columns);
+        Operand result =
+            is_vector() ? call_closure(cx_, *kind.forward, x_) : for_each_column(*kind.forward);
+        check_closure(cx_, *kind.backward, type_);
         return result;
     }
 
@@ -154,7 +154,7 @@ private:
         const Shape shape = {width_[0], node_.rows};
         check_size(cx_, shape);
         const auto step = [&](const Value& j, const Operand& done) {
-            const Operand y = call_closure(cx_, closure, element_of(cx_, columns, {j}), node_.rows);
+            const Operand y = call_closure(cx_, closure, element_of(cx_, columns, {j}));
             return stored_array(cx_.builder.replace_part(
                 done.as<Array>()->stored, part_over({node_.rows}, origin),
                 [&](const Values& i) { return Values{element_at(cx_.builder, y, i), j, i[0]}; }));

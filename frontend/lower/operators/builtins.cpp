@@ -20,9 +20,10 @@ bool has_rank(const Context& cx, const Operand& x, std::size_t rank) {
 }
 
 [[noreturn]] void fail_argument(const BuiltinCall& call, const std::string& wanted,
-                                const Operand& given) {
-    call.cx.fail("bad-argument", quote(call.name) + " takes " + wanted + ", but this is " +
-                                     call.cx.describe(given));
+                                const Operand& given, const std::string& hint = "") {
+    call.cx.fail("bad-argument",
+                 quote(call.name) + " takes " + wanted + ", but this is " + call.cx.describe(given),
+                 hint);
 }
 
 /// As floats, and computed now, however often the operator is applied.
@@ -62,7 +63,10 @@ Operators listed_operators(const BuiltinCall& call, MakeTree of_matrices) {
         else if (has_rank(cx, given, 3))
             parts.push_back(over_array(cx, given, of_matrices));
         else
-            fail_argument(call, "operators, matrices or arrays of matrices", given);
+            fail_argument(call, "operators, matrices or arrays of matrices", given,
+                          call.name.ends_with("stack")
+                              ? "to join arrays, write `stack(a, b)` or `concat(a, b)`"
+                              : "");
     }
     return parts;
 }
@@ -77,7 +81,10 @@ Operand lower_dense(const BuiltinCall& call) {
 Operand lower_diag(const BuiltinCall& call) {
     const Operand entries = call.argument(0);
     if (!has_rank(call.cx, entries, 1))
-        fail_argument(call, "a vector", entries);
+        fail_argument(call, "a vector", entries,
+                      has_rank(call.cx, entries, 2)
+                          ? "the diagonal of a matrix is `a[arange(n), arange(n)]`"
+                          : "");
     return over_array(call.cx, entries, [](const Operand& kept) { return diagonal(kept); });
 }
 
@@ -92,8 +99,8 @@ Operand lower_zero(const BuiltinCall& call) {
 
 Operand lower_matfree(const BuiltinCall& call) {
     const ir::Shape shape = {extent_argument(call, 0), extent_argument(call, 1)};
-    const MatrixFree functions{closure_of(call.cx, *call.syntax.operands[2]),
-                               closure_of(call.cx, *call.syntax.operands[3])};
+    const MatrixFree functions{closure_of(call.cx, *call.syntax.operands[2], shape[1], shape[0]),
+                               closure_of(call.cx, *call.syntax.operands[3], shape[0], shape[1])};
     return LinearOperator{std::make_shared<const Node>(Node{functions, shape[0], shape[1]})};
 }
 
@@ -131,7 +138,9 @@ Operand lower_weighted(const BuiltinCall& call) {
                                           cx.describe(values));
         a = promoted(cx, a, values);
         a.is_scalar = false;
-        space = weighted_by(cx, kept_as_floats(cx, values));
+        const Operand floats = kept_as_floats(cx, values);
+        const bool is_copy = !adapts(values) && !is_float(element_type(values));
+        space = weighted_by(cx, is_copy ? values : floats, floats);
     };
     weigh("domain", a.tree->columns, a.domain);
     weigh("range", a.tree->rows, a.range);

@@ -18,11 +18,11 @@ bool is_same_piece(const Weights::Piece& a, const Weights::Piece& b) {
 
 } // namespace
 
-Space weighted_by(Context& cx, const Operand& values) {
+Space weighted_by(Context& cx, const Operand& source, const Operand& values) {
     const Operand zero = typed(Value::number(element_type(values), 0));
     const Operand are_positive = reduce(cx, "all", apply(cx, ir::Op::Lt, {zero, values}, "<"));
     cx.check(are_positive.as<Scalar>()->value, KILN_ERROR_VALUE, {"weights must be positive"});
-    return std::make_shared<const Weights>(Weights{{{shape_of(values)[0], values}}, values});
+    return std::make_shared<const Weights>(Weights{{{shape_of(values)[0], source}}, values});
 }
 
 Space shared_space(Context& cx, const Space& a, const Space& b, const std::string& side) {

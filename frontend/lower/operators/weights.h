@@ -9,14 +9,15 @@ struct Weights {
     /// What it is made of, so that two block operators can be seen to have the same weights.
     struct Piece {
         ir::Extent length;
-        std::optional<Operand> values; // ones if there are none
+        std::optional<Operand> values; // to compare; ones if there are none
     };
     std::vector<Piece> pieces;
     Operand values;
 };
 
-/// Checks that they are positive.
-Space weighted_by(Context& cx, const Operand& values);
+/// Checks that they are positive. `values` are floats, and `source` is them, or the integers that
+/// they were made from.
+Space weighted_by(Context& cx, const Operand& source, const Operand& values);
 
 /// That of two operators which act on one space. `side` is "domain" or "range".
 Space shared_space(Context& cx, const Space& a, const Space& b, const std::string& side);

@@ -42,3 +42,21 @@ init(Pt, i in 0..3) { x: i }
 var pts: Pt[3] = [{ x: 1 }, { x: 10 }, { x: 20 }]
 init(pts[pts[0].x - 1:pts[0].x]) | kernel k |> self { k.x += 1 } |> self { k.x += 1 }
 print.ln("{{ pts.x }}")
+
+// A literal is a right side like any other, so it comes before its target.
+fn clear_matrix(a: mut f64[2, 2]) -> f64 {
+    a = 0.0
+    return 1.0
+}
+fn clear_points(p: mut Pt[n]) -> i64 {
+    p.x = 0
+    return 7
+}
+var m = [[1.0, 2.0], [3.0, 4.0]]
+m[0] = [clear_matrix(m), 2.0]
+pts[1] = { x: clear_points(pts) }
+print.ln("{{ m }} {{ pts.x }}")
+c = 0
+m[next(c) - 1] = [f64(next(c)), 5.0]
+pts[:2] = [{ x: clear_points(pts) }, { x: c }]
+print.ln("{{ m }} {{ pts.x }}")

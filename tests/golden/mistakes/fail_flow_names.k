@@ -12,3 +12,11 @@ kernel unqualified(pts: mut Pt[n]) -> f64 {
         |> reduce { total[f64]  total += mass }
     | reduce r |> return total
 }
+
+kernel near_misses(pts: mut Pt[n]) -> f64 {
+    init(pts)
+    | kernel k |> self { pts.x += 1.0  k.x += k.index  k.x += i }
+        |> reduce { total[f64]  totl += k.x }
+    init(Pt) | kernel k |> self { k.x += 1.0 }
+    return total
+}
