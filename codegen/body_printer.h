@@ -25,6 +25,13 @@ private:
         std::string str() const;
     };
 
+    /// The pieces of text that the folds of a walk add to its call.
+    struct FoldTexts {
+        std::string arguments; // each after a comma
+        std::vector<std::string> accumulators;
+        std::string parameters; // of the body, for those; each after a comma
+    };
+
     // function_printer.cpp: what all nodes share, and values
     void print_nodes(const ir::Region& region);
     std::string text(const ir::Value& value) const { return names_.of(value).text; }
@@ -69,6 +76,8 @@ private:
     void open_for(const ir::Value& counter, const std::string& begin, const Expression& end);
     void print_next_iteration(const ir::Loop& loop, const ir::Node& node);
     std::string declare_fold(const ir::Fold& fold, const ir::Value& result, const ir::Value& term);
+    FoldTexts declare_folds(const ir::Walk& walk, const ir::Node& node);
+    void add_terms(const FoldTexts& folds, const ir::Region& body, const std::string& position);
     std::string open_walk(const ir::Walk& walk, const ir::Node& node,
                           const std::string& accumulators);
     void print_pairs(const std::string& call, const ir::Node& node,

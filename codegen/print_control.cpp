@@ -135,6 +135,23 @@ std::string BodyPrinter::declare_fold(const Fold& fold, const Value& result, con
     return type + "{" + name + "}";
 }
 
+BodyPrinter::FoldTexts BodyPrinter::declare_folds(const Walk& walk, const Node& node) {
+    FoldTexts folds;
+    for (std::size_t i = 0; i < walk.folds.size(); ++i) {
+        folds.arguments +=
+            ", " + declare_fold(walk.folds[i], node.results[i], node.body().yields[i]);
+        folds.accumulators.push_back(names_.fresh(text(node.results[i]) + "_terms"));
+        folds.parameters += ", auto& " + folds.accumulators.back();
+    }
+    return folds;
+}
+
+void BodyPrinter::add_terms(const FoldTexts& folds, const Region& body,
+                            const std::string& position) {
+    for (const auto [accumulator, term] : llvm::zip(folds.accumulators, body.yields))
+        out_.line(call_text(accumulator + ".add", {text(term), position}) + ";");
+}
+
 /// Returns the name of the body's first parameter.
 std::string BodyPrinter::open_walk(const Walk& walk, const Node& node,
                                    const std::string& accumulators) {
@@ -183,19 +200,11 @@ void BodyPrinter::print(const Walk& walk, const Node& node) {
         print_nodes(body);
         return close_block("}");
     }
-    std::vector<std::string> accumulators;
-    std::string parameters;
-    std::string folds;
-    for (std::size_t i = 0; i < walk.folds.size(); ++i) {
-        folds += ", " + declare_fold(walk.folds[i], node.results[i], body.yields[i]);
-        accumulators.push_back(names_.fresh(text(node.results[i]) + "_terms"));
-        parameters += ", auto& " + accumulators.back();
-    }
-    const std::string position = open_walk(walk, node, parameters);
+    const FoldTexts folds = declare_folds(walk, node);
+    const std::string position = open_walk(walk, node, folds.parameters);
     print_nodes(body);
-    for (std::size_t i = 0; i < accumulators.size(); ++i)
-        out_.line(call_text(accumulators[i] + ".add", {text(body.yields[i]), position}) + ";");
-    close_block("}" + folds + ");");
+    add_terms(folds, body, position);
+    close_block("}" + folds.arguments + ");");
 }
 
 /// `call` is everything before the body, and `columns` name what is read and then what is summed.

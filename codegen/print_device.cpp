@@ -38,15 +38,9 @@ void BodyPrinter::print_device_walk(const Walk& walk, const Node& node) {
         return close_block("});");
     }
 
-    std::string folds;
-    std::vector<std::string> accumulators;
-    std::vector<std::string> parameters;
-    for (std::size_t i = 0; i < walk.folds.size(); ++i) {
-        folds += ", " + declare_fold(walk.folds[i], node.results[i], body.yields[i]);
-        accumulators.push_back(names_.fresh(text(node.results[i]) + "_terms"));
-        parameters.push_back("auto& " + accumulators.back());
-    }
-    const llvm::SaveAndRestore late(accumulators_, llvm::join(parameters, ", "));
+    const FoldTexts folds = declare_folds(walk, node);
+    const llvm::SaveAndRestore late(accumulators_,
+                                    llvm::StringRef(folds.parameters).ltrim(", ").str());
     const bool is_in_two_parts = walk.vectors > 1;
     const bool has_one_survivor = walk.spread == Spread::Grid && !walk.folds.empty();
     const std::string threads = walk.spread == Spread::Grid    ? "grid"
@@ -59,16 +53,14 @@ void BodyPrinter::print_device_walk(const Walk& walk, const Node& node) {
     const std::string index = names_.declare(position);
     const std::string head =
         walk.folds.empty() && !names_.is_used(position) ? "i64" : "i64 " + index;
-    out_.open((has_one_survivor ? "const bool " + is_last + " = " : "") +
-              "walk<Order::" + std::string(name_of(walk.order)) + ", " +
-              std::to_string(std::max(walk.vectors, 1)) + ">(" + threads + ", [=](" + head +
-              (is_in_two_parts || walk.folds.empty() ? "" : ", " + accumulators_) + ") {");
+    out_.open((has_one_survivor ? "const bool " + is_last + " = " : "") + "walk<Order::" +
+              std::string(name_of(walk.order)) + ", " + std::to_string(std::max(walk.vectors, 1)) +
+              ">(" + threads + ", [=](" + head + (is_in_two_parts ? "" : folds.parameters) + ") {");
     print_nodes(body);
-    for (std::size_t i = 0; i < accumulators.size(); ++i)
-        out_.line(call_text(accumulators[i] + ".add", {text(body.yields[i]), index}) + ";");
+    add_terms(folds, body, index);
     if (is_in_two_parts)
         out_.close("};");
-    close_block("}" + folds + ");");
+    close_block("}" + folds.arguments + ");");
     if (has_one_survivor) {
         out_.line("if (!" + is_last + ")");
         out_.line("    return;");

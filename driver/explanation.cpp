@@ -122,18 +122,21 @@ public:
             if (needs_previous || previous == &node)
                 from_previous.insert(node.results.begin(), node.results.end());
             if (node.is<Allocate>() && !is_on_stack(node.result().type()))
-                result_.temporaries.push_back(
-                    {node.result().name(),
-                     node.result().type().str().substr(1) +
-                         (node.as<Allocate>()->per_thread  ? " per thread"
-                          : node.as<Allocate>()->is_shared ? ", shared out"
-                                                           : ""),
-                     sources_.line_of(node.location)});
+                add_temporary(*node.as<Allocate>(), node);
         }
     }
 
 private:
     bool is_on_gpu() const { return isa_.id == KILN_ISA_CUDA; }
+
+    void add_temporary(const Allocate& allocate, const Node& node) {
+        const char* owner = allocate.per_thread  ? " per thread"
+                            : allocate.is_shared ? ", shared out"
+                                                 : "";
+        result_.temporaries.push_back({node.result().name(),
+                                       node.result().type().str().substr(1) + owner,
+                                       sources_.line_of(node.location)});
+    }
 
     void add_loop(const Node& node, bool is_repeated) {
         Explanation::Loop& loop = result_.loops.emplace_back();
@@ -219,40 +222,38 @@ private:
         return "it depends on other elements, or on what runs in between";
     }
 
+    std::string note_on_order(const Loop& loop, const Node& node) const {
+        const auto& [reason, place] = loop.why_ordered;
+        return (contains<Walk, Product>(node)
+                    ? " stays its own loop: "
+                    : " stays its own loop, on one lane and one thread: ") +
+               (reason.empty() ? "it has too few records for vectors" : reason) +
+               (place.isValid() ? " on line " + std::to_string(sources_.line_of(place)) : "") +
+               ", so it runs in index order and does not fuse";
+    }
+
+    /// What follows the name of a loop that is no walk or product; empty for those.
+    std::string note_on_kind(const Node& node) const {
+        if (const auto* loop = node.as<Loop>())
+            return note_on_order(*loop, node);
+        if (node.is<PairSums>())
+            return is_on_gpu() ? " only accumulates, so a thread takes the pairs of each record, "
+                                 "from tiles in shared memory"
+                               : " only accumulates, so each pair is computed once on all lanes; "
+                                 "it is a barrier to fusion";
+        if (const auto* routine = node.as<Intrinsic>())
+            return ": " + routine->remark;
+        if (node.is<TimeTiles>())
+            return std::string(
+                       " is tiled in time: rows take several steps while they are in cache") +
+                   (contains<Alternate>(node) ? ", between two buffers that alternate" : "");
+        return "";
+    }
+
     void add_note(const Node& node, const Node* previous, bool needs_previous) {
         const std::string name = name_at_line(node);
-        if (const auto* loop = node.as<Loop>()) {
-            const auto& [reason, place] = loop->why_ordered;
-            const std::string why = reason.empty() ? "it has too few records for vectors" : reason;
-            result_.notes.push_back(
-                name +
-                (contains<Walk, Product>(node)
-                     ? " stays its own loop: "
-                     : " stays its own loop, on one lane and one thread: ") +
-                why +
-                (place.isValid() ? " on line " + std::to_string(sources_.line_of(place)) : "") +
-                ", so it runs in index order and does not fuse");
-            return;
-        }
-        if (node.is<PairSums>() && is_on_gpu()) {
-            result_.notes.push_back(name + " only accumulates, so a thread takes the pairs of each "
-                                           "record, from tiles in shared memory");
-            return;
-        }
-        if (node.is<PairSums>()) {
-            result_.notes.push_back(
-                name + " only accumulates, so each pair is computed once on all lanes; "
-                       "it is a barrier to fusion");
-            return;
-        }
-        if (const auto* routine = node.as<Intrinsic>()) {
-            result_.notes.push_back(name + ": " + routine->remark);
-            return;
-        }
-        if (node.is<TimeTiles>()) {
-            result_.notes.push_back(
-                name + " is tiled in time: rows take several steps while they are in cache" +
-                (contains<Alternate>(node) ? ", between two buffers that alternate" : ""));
+        if (const std::string note = note_on_kind(node); !note.empty()) {
+            result_.notes.push_back(name + note);
             return;
         }
         for_each_node(node, [&](const Node& inner) {
@@ -308,6 +309,16 @@ Explanation explain(const Function& function, const Diagnostics& sources, const 
                                ", because it can still fail after writing to it");
     }
     return result;
+}
+
+std::vector<PlanExplanation::Kept> explain_state(const std::vector<ir::Port>& state,
+                                                 const std::vector<int>& panels) {
+    std::vector<PlanExplanation::Kept> kept;
+    for (const auto& [position, port] : llvm::enumerate(state))
+        if (const ir::Extent count = element_count(port.shape); !port.shape.empty() && count != 0)
+            kept.push_back({port.name, type_text(port), (ir::size_of(port.element) * count).str(),
+                            llvm::is_contained(panels, static_cast<int>(position))});
+    return kept;
 }
 
 } // namespace kiln::driver

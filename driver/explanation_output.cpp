@@ -145,16 +145,6 @@ std::string loop_text(const Explanation::Loop& loop, const std::string& indent) 
            "\n  " + indent + llvm::join(facts, "; ") + "\n";
 }
 
-std::vector<PlanExplanation::Kept> explain_state(const std::vector<ir::Port>& state,
-                                                 const std::vector<int>& panels) {
-    std::vector<PlanExplanation::Kept> kept;
-    for (const auto& [position, port] : llvm::enumerate(state))
-        if (const ir::Extent count = element_count(port.shape); !port.shape.empty() && count != 0)
-            kept.push_back({port.name, type_text(port), (ir::size_of(port.element) * count).str(),
-                            llvm::is_contained(panels, static_cast<int>(position))});
-    return kept;
-}
-
 std::string to_text(const std::vector<KernelExplanation>& kernels, std::string_view isa) {
     std::string text;
     for (const auto& [direct, plan] : kernels) {

@@ -2,6 +2,7 @@
 #include "driver/explanation.h"
 #include "ir/sharing.h"
 #include "ir/traversal.h"
+#include "passes/ranks/routines.h"
 
 #include <llvm/ADT/StringExtras.h>
 
@@ -22,8 +23,7 @@ std::string exchange_of(const Node& node) {
         return "the ranks gather " +
                counted(pairs->terms.reads + pairs->terms.sums.size(), "column") + ", and pass " +
                counted(pairs->terms.sums.size(), "sum") + " round a ring";
-    if (const auto* routine = node.as<Intrinsic>();
-        routine != nullptr && routine->name == "all_ranks_go_on")
+    if (passes::all_ranks_go_on.is_called_by(node))
         return "one allreduce makes sure that no rank has failed";
     return "";
 }

@@ -5,6 +5,7 @@
 // They keep their order. If one needs what was written, the runtime gives the kernel a copy.
 #include "ir/traversal.h"
 #include "passes/passes.h"
+#include "passes/reordering.h"
 
 #include <algorithm>
 
@@ -44,12 +45,7 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
 void run_check_hoisting(Function& function, const Target& /*target*/) {
     if (std::ranges::none_of(function.signature.parameters, &Port::is_mut))
         return;
-    std::vector<Node> nodes = std::exchange(function.body.nodes, {});
-    const std::vector<bool> early = find_early(nodes);
-    for (const bool take_early : {true, false})
-        for (std::size_t i = 0; i < nodes.size(); ++i)
-            if (early[i] == take_early)
-                function.body.nodes.push_back(std::move(nodes[i]));
+    move_to_front(function.body.nodes, find_early(function.body.nodes));
 }
 
 } // namespace kiln::passes

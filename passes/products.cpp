@@ -297,16 +297,9 @@ void run_products(Function& function, const Target& target) {
     SymbolSupply symbols(function);
     const ValueSet spread = spread_buffers(function, target.layout);
     for_each_region(function.body, [&](Region& region) {
-        Builder builder;
-        builder.open(region.parameters);
-        for (Node& node : region.nodes) {
-            builder.location = node.location;
-            if (const std::optional<Contraction> contraction = find_contraction(algebra, node))
-                ProductMaker(builder, algebra, symbols, spread, *contraction).make();
-            else
-                builder.append(std::move(node));
-        }
-        region = builder.close(region.yields);
+        replace_contractions(region, algebra, [&](Builder& builder, const Contraction& found) {
+            ProductMaker(builder, algebra, symbols, spread, found).make();
+        });
     });
 }
 

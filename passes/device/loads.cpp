@@ -8,6 +8,7 @@
 #include "ir/traversal.h"
 #include "ir/variation.h"
 #include "passes/passes.h"
+#include "passes/reordering.h"
 
 #include <algorithm>
 #include <bit>
@@ -62,14 +63,8 @@ void load_early(Node& node) {
     if (iterations < 2)
         return;
     node.as<Walk>()->vectors = static_cast<int>(std::bit_floor(static_cast<unsigned>(iterations)));
-    std::vector<Node> old = std::exchange(nodes, {});
-    for (const bool take_early : {true, false}) {
-        for (std::size_t i = 0; i < old.size(); ++i)
-            if (early[i] == take_early)
-                nodes.push_back(std::move(old[i]));
-        if (take_early)
-            nodes.push_back({EndOfLoads{}, {}, {}, {}, node.location});
-    }
+    const auto first_late = move_to_front(nodes, early);
+    nodes.insert(first_late, Node{EndOfLoads{}, {}, {}, {}, node.location});
 }
 
 bool is_transposed(const Region& factor) {

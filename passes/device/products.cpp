@@ -73,20 +73,13 @@ private:
 };
 
 void make_products(Region& region, IndexAlgebra& algebra) {
-    Builder builder;
-    builder.open(region.parameters);
-    for (Node& node : region.nodes) {
-        builder.location = node.location;
-        if (const std::optional<Contraction> contraction = find_contraction(algebra, node)) {
-            DeviceProductMaker(builder, algebra, *contraction).make();
-            continue;
-        }
+    replace_contractions(region, algebra, [&](Builder& builder, const Contraction& found) {
+        DeviceProductMaker(builder, algebra, found).make();
+    });
+    for (Node& node : region.nodes)
         if (node.is<Loop>() || node.is<If>())
             for (Region& inner : node.regions)
                 make_products(inner, algebra);
-        builder.append(std::move(node));
-    }
-    region = builder.close(region.yields);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "passes/nests/short_loops.h"
 
+#include "ir/best_term.h"
 #include "ir/folding.h"
 #include "ir/traversal.h"
 #include "passes/cost.h"
@@ -26,15 +27,10 @@ Values advance(Builder& b, const Walk& walk, Values running, const Values& terms
     for (std::size_t i = 0; i < terms.size(); ++i) {
         const Combiner combiner = walk.folds[i].combiner;
         Value& best = running[2 * i];
-        if (!gives_position(combiner)) {
+        if (gives_position(combiner))
+            keep_best(b, combiner, best, running[2 * i + 1], terms[i], position);
+        else
             best = b.apply(operation_of(combiner, best.element()), {best, terms[i]});
-            continue;
-        }
-        const Value holds = b.apply(Op::Le, combiner == Combiner::ArgMin ? Values{best, terms[i]}
-                                                                         : Values{terms[i], best});
-        const Value stays = b.apply(Op::Or, {holds, b.apply(Op::Ne, {best, best})});
-        running[2 * i + 1] = b.select(stays, running[2 * i + 1], position);
-        best = b.select(stays, best, terms[i]);
     }
     return running;
 }

@@ -1,6 +1,7 @@
 #include "passes/plans/panels.h"
 
 #include "ir/traversal.h"
+#include "passes/products/contraction.h"
 
 #include <algorithm>
 
@@ -26,24 +27,6 @@ bool depends_on(const Value& value, const Value& index, const Node& sweep) {
     return dependent.contains(value);
 }
 
-/// The two factors of the term that the loop adds to its one value, or none.
-Values factors_of(const Node& loop) {
-    if (!loop.is<Loop>() || loop.as<Loop>()->breaks || loop.results.size() != 1 ||
-        !is_float(loop.result().element()) || !loop.operands[2].is_constant())
-        return {};
-    const Region& body = loop.body();
-    const auto operands_of = [&](const Value& value, Op op) {
-        for (const Node& node : body.nodes)
-            if (node.is<Apply>() && node.as<Apply>()->op == op && node.result() == value)
-                return node.operands;
-        return Values();
-    };
-    if (const Values fma = operands_of(body.yields[0], Op::Fma); !fma.empty())
-        return fma[2] == body.parameters[1] ? Values{fma[0], fma[1]} : Values();
-    const Values add = operands_of(body.yields[0], Op::Add);
-    return !add.empty() && add[0] == body.parameters[1] ? operands_of(add[1], Op::Mul) : Values();
-}
-
 } // namespace
 
 std::optional<RightFactor> find_right_factor(const Node& sweep) {
@@ -53,7 +36,8 @@ std::optional<RightFactor> find_right_factor(const Node& sweep) {
         return std::nullopt;
     const Value& column = sweep.body().parameters.back();
     for (const Node& loop : sweep.body().nodes) {
-        Values factors = factors_of(loop);
+        const std::optional<SummedProduct> product = find_summed_product(loop);
+        Values factors = product ? product->factors : Values();
         std::erase_if(factors, [&](const Value& v) { return !depends_on(v, column, sweep); });
         if (factors.size() == 1)
             return RightFactor{factors[0], {loop.body().parameters[0], column}};

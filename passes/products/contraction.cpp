@@ -19,31 +19,20 @@ const Node* operation_giving(const Region& region, const Value& value, Op op) {
     return found != region.nodes.end() ? &*found : nullptr;
 }
 
-/// Matches a loop from 0 whose one value, from a constant, becomes `sum + a * b` or `fma(a, b,
-/// sum)`.
+/// Matches a loop from 0 that does nothing with its sum but add a product to it.
 bool find_factors(const Node& loop, Contraction& found) {
-    if (!loop.is<Loop>() || loop.as<Loop>()->breaks || loop.results.size() != 1 ||
-        !is_float(loop.result().element()) || loop.operands[0] != Value::index(0) ||
-        !loop.operands[2].is_constant() || contains<Store>(loop))
+    const std::optional<SummedProduct> product = find_summed_product(loop);
+    if (!product || loop.operands[0] != Value::index(0) || contains<Store>(loop))
         return false;
-    const Region& body = loop.body();
-    const Value& sum = body.parameters[1];
-    const Node* product = operation_giving(body, body.yields[0], Op::Fma);
-    found.is_fused = product != nullptr;
-    if (const Node* add = operation_giving(body, body.yields[0], Op::Add))
-        product = operation_giving(body, add->operands[add->operands[0] == sum ? 1 : 0], Op::Mul);
-    if (product == nullptr)
-        return false;
-    const Node& step = *operation_giving(body, body.yields[0], found.is_fused ? Op::Fma : Op::Add);
-    const bool is_only_added_to =
-        std::ranges::count(step.operands_from(found.is_fused ? 2 : 0), sum) == 1 &&
-        std::ranges::all_of(body.nodes, [&](const Node& node) {
-            return &node == &step || std::ranges::count(free_values(node), sum) == 0;
-        });
+    const Value& sum = loop.body().parameters[1];
     found.sum = &loop;
-    found.left = product->operands[0];
-    found.right = product->operands[1];
-    return is_only_added_to && found.left != sum && found.right != sum;
+    found.left = product->factors[0];
+    found.right = product->factors[1];
+    found.is_fused = product->step->as<Apply>()->op == Op::Fma;
+    return found.left != sum && found.right != sum &&
+           std::ranges::all_of(loop.body().nodes, [&](const Node& node) {
+               return &node == product->step || std::ranges::count(free_values(node), sum) == 0;
+           });
 }
 
 /// The factor that changes along the last axis is the right one. An axis of it that comes before
@@ -97,6 +86,23 @@ Extent Contraction::position(IndexAlgebra& algebra, const Extent& batch, const E
     return position;
 }
 
+std::optional<SummedProduct> find_summed_product(const Node& loop) {
+    if (!loop.is<Loop>() || loop.as<Loop>()->breaks || loop.results.size() != 1 ||
+        !is_float(loop.result().element()) || !loop.operands[2].is_constant())
+        return std::nullopt;
+    const Region& body = loop.body();
+    const Value& sum = body.parameters[1];
+    const Node* fma = operation_giving(body, body.yields[0], Op::Fma);
+    if (fma != nullptr && fma->operands[2] == sum)
+        return SummedProduct{fma, {fma->operands[0], fma->operands[1]}};
+    const Node* add = operation_giving(body, body.yields[0], Op::Add);
+    if (add == nullptr || std::ranges::count(add->operands, sum) != 1)
+        return std::nullopt;
+    const Node* product =
+        operation_giving(body, add->operands[add->operands[0] == sum ? 1 : 0], Op::Mul);
+    return product != nullptr ? std::optional(SummedProduct{add, product->operands}) : std::nullopt;
+}
+
 std::optional<Contraction> find_contraction(IndexAlgebra& algebra, const Node& walk) {
     const auto* header = walk.as<Walk>();
     if (header == nullptr || header->spread != Spread::Undecided || !header->folds.empty() ||
@@ -123,6 +129,20 @@ std::optional<Contraction> find_contraction(IndexAlgebra& algebra, const Node& w
         (is_short(columns) && is_short(found.depth)))
         return std::nullopt;
     return found;
+}
+
+void replace_contractions(Region& region, IndexAlgebra& algebra,
+                          llvm::function_ref<void(Builder&, const Contraction&)> make) {
+    Builder builder;
+    builder.open(region.parameters);
+    for (Node& node : region.nodes) {
+        builder.location = node.location;
+        if (const std::optional<Contraction> contraction = find_contraction(algebra, node))
+            make(builder, *contraction);
+        else
+            builder.append(std::move(node));
+    }
+    region = builder.close(region.yields);
 }
 
 } // namespace kiln::passes

@@ -1,6 +1,7 @@
 // Recognises a walk that is a batch of matrix products, however it was spelled.
 #pragma once
 
+#include "ir/builder.h"
 #include "ir/index_algebra.h"
 
 namespace kiln::passes {
@@ -26,7 +27,18 @@ struct Contraction {
                         const ir::Extent& column) const;
 };
 
+/// The two factors of the term that a loop adds to its one value, which starts as a constant.
+struct SummedProduct {
+    const ir::Node* step; // `sum + a * b`, or `fma(a, b, sum)`
+    ir::Values factors;
+};
+std::optional<SummedProduct> find_summed_product(const ir::Node& loop);
+
 /// The algebra has to learn the walk again afterwards.
 std::optional<Contraction> find_contraction(ir::IndexAlgebra& algebra, const ir::Node& walk);
+
+/// Lets `make` build what stands for each contraction among the region's own nodes.
+void replace_contractions(ir::Region& region, ir::IndexAlgebra& algebra,
+                          llvm::function_ref<void(ir::Builder&, const Contraction&)> make);
 
 } // namespace kiln::passes

@@ -10,6 +10,7 @@
 #include "ir/footprint.h"
 #include "ir/traversal.h"
 #include "passes/passes.h"
+#include "passes/ranks/routines.h"
 
 #include <algorithm>
 
@@ -49,7 +50,7 @@ public:
                 agree();
                 is_unsure = false;
             }
-            if (node.is<Intrinsic>() && node.as<Intrinsic>()->name == "is_in_share")
+            if (is_in_share.is_called_by(node))
                 of_one_rank.insert(node.result());
             if (has_own_order)
                 for (Region& inner : node.regions)
@@ -68,8 +69,7 @@ public:
 
 private:
     void agree() {
-        builder_.check(builder_.make(Intrinsic{"all_ranks_go_on", 0, {}, ""}, {},
-                                     Type::scalar(ScalarType::Bool)),
+        builder_.check(builder_.make(all_ranks_go_on.call(), {}, Type::scalar(ScalarType::Bool)),
                        {KILN_ERROR_VALUE, {""}});
     }
 
@@ -88,11 +88,11 @@ private:
         for (const auto [column, operand] : llvm::zip(shared, node.operands)) {
             operand = wholes.emplace_back(column.type(), "all_" + column.name());
             whole_columns.push_back({Allocate{}, {}, {}, {operand}, node.location});
-            builder_.make(Intrinsic{"gather_column", 1, {}, ""}, {column, count, operand});
+            builder_.make(gather_column.call(), {column, count, operand});
         }
         builder_.append(std::move(node));
         for (std::size_t i = reads; i < shared.size(); ++i)
-            builder_.make(Intrinsic{"copy_share", 1, {}, ""}, {wholes[i], count, shared[i]});
+            builder_.make(copy_share.call(), {wholes[i], count, shared[i]});
     }
 
     Builder builder_;

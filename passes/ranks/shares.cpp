@@ -10,6 +10,7 @@
 #include "ir/sharing.h"
 #include "ir/traversal.h"
 #include "passes/passes.h"
+#include "passes/ranks/routines.h"
 #include "passes/row_blocks/chain.h"
 
 #include <algorithm>
@@ -197,9 +198,9 @@ private:
         Node as_walk{Walk{domain, {}, Order::Any, {}}, {}, {report.body()}, {}, report.location};
         as_walk.body().parameters = {position};
         require_own_rows(as_walk);
-        report.operands[0] = builder.make(Intrinsic{"is_in_share", 0, {}, ""},
-                                          {position, builder.extent(element_count(domain))},
-                                          Type::scalar(ScalarType::Bool));
+        report.operands[0] =
+            builder.make(is_in_share.call(), {position, builder.extent(element_count(domain))},
+                         Type::scalar(ScalarType::Bool));
     }
 
     Symbol symbol_;
