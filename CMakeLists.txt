@@ -8,6 +8,8 @@ option(KILN_BUILD_PYTHON "Build the Python package; needs nanobind and NumPy" OF
 option(KILN_BUILD_TESTS "Build Kiln's tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_INSTALL "Add Kiln's install rules" ${PROJECT_IS_TOP_LEVEL})
 set(KILN_BATCH_SIZE 20 CACHE STRING "How many files are compiled as one; 0 is a whole folder")
+# -O3 only makes the build longer: the time of a compilation is Clang's.
+set(KILN_OPTIMIZATION -O2 CACHE STRING "For the compiler in a Release build, and not for kernels")
 set(KILN_PREBUILT "" CACHE PATH "For a wheel: a build folder to take the compiler and runtime from")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
