@@ -1,4 +1,4 @@
-# kiln_add_library(<name> [STATIC | SHARED] <file.k>... [CUDA | MPI] [ISA <name>...]
+# kiln_add_library(<name> [STATIC | SHARED] <file.k | file.uir>... [CUDA | MPI] [ISA <name>...]
 #                  [TARGET <triple>])
 #
 # Builds kernels into a library. A target that links it can include <file>.k.h, or just

@@ -1,4 +1,5 @@
 # Rules that build X.o and X.h from X.k, or X.k.o and X.k.h where X.h is the user's own.
+# X.uir serves in place of X.k.
 # X.cu, or X.k.cu where that is the user's own, is the same module for CUDA.
 # Use: include $(shell kiln config --makefile)
 #
@@ -43,22 +44,33 @@ kiln_header_is_yours = $(call kiln_is_foreign,$(file <$(kiln_stem).h))
 kiln_target_is_yours = $(and $(kiln_header_is_yours),$(or $(findstring .h//,$@//),\
     $(wildcard $(foreach suffix,c cc cpp cxx,$(kiln_word).$(suffix)))))
 
-# X.k, or a file that does not exist, to keep the rule from the user's X.h and their X.cpp's X.o.
-kiln_source = $(kiln_word).$(if $(kiln_target_is_yours),not-for-kiln,k)
-kiln_cuda_source = $(kiln_word).$(if $(call kiln_is_foreign,$(file <$@)),not-for-kiln,k)
+# $(call kiln_source,SUFFIX) is X.SUFFIX, or a file that does not exist, to keep the rule from the
+# user's X.h and their X.cpp's X.o.
+kiln_source = $(kiln_word).$(if $(kiln_target_is_yours),not-for-kiln,$1)
+kiln_cuda_source = $(kiln_word).$(if $(call kiln_is_foreign,$(file <$@)),not-for-kiln,$1)
+
+kiln_require_header = $(if $(kiln_header_is_yours),\
+    $(error $*.h is your own header, so use $*.k.o and $*.k.h))
 
 .SECONDEXPANSION:
-%.o %.h: $$(kiln_source)
-	$(if $(kiln_header_is_yours),$(error $*.h is your own header, so use $*.k.o and $*.k.h))
-	$(call kiln_build,$*)
+%.o %.h: $$(call kiln_source,k)
+	$(kiln_require_header)$(call kiln_build,$*)
+%.o %.h: $$(call kiln_source,uir)
+	$(kiln_require_header)$(call kiln_build,$*)
 
 %.k.o %.k.h: %.k
 	$(call kiln_build,$*.k)
+%.k.o %.k.h: %.uir
+	$(call kiln_build,$*.k)
 
-%.cu: $$(kiln_cuda_source)
+%.cu: $$(call kiln_cuda_source,k)
+	$(call kiln_build_cuda,$*)
+%.cu: $$(call kiln_cuda_source,uir)
 	$(call kiln_build_cuda,$*)
 
 %.k.cu: %.k
+	$(call kiln_build_cuda,$*.k)
+%.k.cu: %.uir
 	$(call kiln_build_cuda,$*.k)
 
 # Without this, Make's built-in rules would link X.k from X.k.o.

@@ -90,7 +90,8 @@ std::vector<std::string> write_tables(Writer& out, const ir::ModuleInterface& mo
         out.line();
         tables.push_back(space);
     }
-    write_manifest(out, print_compact_manifest(module, brief, baseline, !shared.empty()));
+    const BuildFacts build = {brief, baseline.id == KILN_ISA_CUDA, !shared.empty()};
+    write_manifest(out, print_compact_manifest(module, build));
     out.line();
     write_module(out, tables, baseline);
     if (has_plans(module))

@@ -106,7 +106,7 @@ Json kernel_json(const ir::ModuleInterface& module, const ir::KernelInterface& k
             {"plan", plan_json(plan)}};
 }
 
-Json module_json(const ir::ModuleInterface& module, const BriefExtents& brief) {
+Json module_json(const ir::ModuleInterface& module, const BuildFacts& build) {
     const CNames names(module);
     Json records = Json::array();
     for (const ir::RecordPtr& record : module.records)
@@ -114,16 +114,21 @@ Json module_json(const ir::ModuleInterface& module, const BriefExtents& brief) {
     Json kernels = Json::array();
     for (std::size_t i = 0; i < module.kernels.size(); ++i) {
         kernels.push_back(kernel_json(module, module.kernels[i], names.kernels[i], names.plans[i]));
-        kernels.back()["brief_extent"] = i < brief.size() ? brief[i] : 0;
+        kernels.back()["brief_extent"] = i < build.brief.size() ? build.brief[i] : 0;
     }
-    return {{"format_version", format_version},
-            {"abi_version", KILN_ABI_VERSION},
-            {"module", module.name},
-            {"symbol", names.module_function},
-            {"plans_symbol", text_or_null(names.plans_function)},
-            {"paths", paths_json()},
-            {"records", records},
-            {"kernels", kernels}};
+    Json manifest = {{"format_version", format_version},
+                     {"abi_version", KILN_ABI_VERSION},
+                     {"module", module.name},
+                     {"symbol", names.module_function},
+                     {"plans_symbol", text_or_null(names.plans_function)},
+                     {"paths", paths_json()},
+                     {"records", records},
+                     {"kernels", kernels}};
+    if (build.is_for_cuda)
+        manifest["device"] = ir::cuda_isa.name;
+    if (build.is_distributed)
+        manifest["mpi"] = true;
+    return manifest;
 }
 
 std::string print(const Json& manifest, int indent) {
@@ -133,18 +138,12 @@ std::string print(const Json& manifest, int indent) {
 
 } // namespace
 
-std::string print_manifest(const ir::ModuleInterface& module, const BriefExtents& brief) {
-    return print(module_json(module, brief), 2) + "\n";
+std::string print_manifest(const ir::ModuleInterface& module, const BuildFacts& build) {
+    return print(module_json(module, build), 2) + "\n";
 }
 
-std::string print_compact_manifest(const ir::ModuleInterface& module, const BriefExtents& brief,
-                                   const ir::Isa& baseline, bool is_distributed) {
-    Json manifest = module_json(module, brief);
-    if (baseline.id == KILN_ISA_CUDA)
-        manifest["device"] = baseline.name;
-    if (is_distributed)
-        manifest["mpi"] = true;
-    return print(manifest, -1);
+std::string print_compact_manifest(const ir::ModuleInterface& module, const BuildFacts& build) {
+    return print(module_json(module, build), -1);
 }
 
 } // namespace kiln::codegen

@@ -9,10 +9,16 @@ namespace kiln::codegen {
 /// For each kernel, as brief_extent() gives it. One that is left out counts as 0.
 using BriefExtents = std::vector<std::int64_t>;
 
-std::string print_manifest(const ir::ModuleInterface& module, const BriefExtents& brief = {});
+/// What a manifest says of the code, beside the interface.
+struct BuildFacts {
+    BriefExtents brief = {};
+    bool is_for_cuda = false;
+    bool is_distributed = false;
+};
 
-/// The same without white space, as a built module holds it. That for a GPU names its device.
-std::string print_compact_manifest(const ir::ModuleInterface& module, const BriefExtents& brief,
-                                   const ir::Isa& baseline, bool is_distributed);
+std::string print_manifest(const ir::ModuleInterface& module, const BuildFacts& build = {});
+
+/// The same without white space, as a built module holds it.
+std::string print_compact_manifest(const ir::ModuleInterface& module, const BuildFacts& build);
 
 } // namespace kiln::codegen

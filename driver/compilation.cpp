@@ -53,6 +53,13 @@ void drop_plan(ir::KernelInterface& kernel) {
 
 } // namespace
 
+CodeOptions cuda_options() {
+    CodeOptions options;
+    options.isas = {ir::cuda_isa};
+    options.reference = false;
+    return options;
+}
+
 struct Compilation::State {
     ir::Diagnostics diagnostics;
     frontend::Sources sources;
@@ -163,8 +170,11 @@ std::string Compilation::cpp(const CodeOptions& options) const {
             drop_plan(compiled.interface.kernels.back());
         compiled.kernels.emplace_back();
         compiled.plans.emplace_back();
-        if (options.distributed)
+        if (options.distributed) {
             compiled.shared.push_back(state_->compile_sharing(state_->module.kernels[k], options));
+            if (!compiled.shared.back().refusal.empty() && !kernel.is_program)
+                options.warn(kernel.name + ": " + compiled.shared.back().refusal);
+        }
         compiled.brief.push_back(codegen::brief_extent(state_->module.kernels[k]));
         for (const ir::Function& instance : state_->module.kernels[k]) {
             compiled.kernels.back().push_back(compile_instance(instance, options));
@@ -175,32 +185,14 @@ std::string Compilation::cpp(const CodeOptions& options) const {
     return codegen::print_source_file(compiled, state_->diagnostics);
 }
 
-std::string Compilation::cuda() const {
-    CodeOptions options;
-    options.isas = {ir::cuda_isa};
-    options.reference = false;
-    return cpp(options);
-}
-
-std::vector<std::string> Compilation::refusals_on_ranks(const ir::Isa& isa) const {
-    std::vector<std::string> refusals;
-    for (const auto& [kernel, instances] : llvm::zip(interface().kernels, state_->module.kernels)) {
-        try {
-            for (const ir::Function& instance : instances)
-                passes::compile(instance, {.isa = isa, .is_distributed = true}, "shares");
-        } catch (const passes::NotDistributable& obstacle) {
-            if (!kernel.is_program)
-                refusals.push_back(kernel.name + ": " + state_->refusal_text(obstacle));
-        }
-    }
-    return refusals;
-}
-
-std::string Compilation::manifest() const {
-    codegen::BriefExtents brief;
+std::string Compilation::manifest(const CodeOptions& options) const {
+    codegen::BuildFacts build = {{}, options.isas.front().id == KILN_ISA_CUDA, options.distributed};
+    ir::ModuleInterface described = interface();
+    if (options.main == codegen::MainFunction::None)
+        std::erase_if(described.kernels, [](const auto& kernel) { return kernel.is_program; });
     for (const std::vector<ir::Function>& instances : state_->module.kernels)
-        brief.push_back(codegen::brief_extent(instances));
-    return codegen::print_manifest(interface(), brief);
+        build.brief.push_back(codegen::brief_extent(instances));
+    return codegen::print_manifest(described, build);
 }
 
 std::string Compilation::explain_text(const ir::Isa& isa, bool distributed) const {

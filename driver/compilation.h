@@ -7,6 +7,7 @@
 #include "ir/target.h"
 #include "ir/value.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,12 +28,16 @@ struct CodeOptions {
     bool fast = true;
     bool reference = true;
     bool distributed = false; // also bodies for several ranks
+    /// Is told of each kernel that cannot be distributed, and why.
+    std::function<void(const std::string&)> warn = [](const std::string&) {};
     /// Keeps only this position in the interface's kernels, which becomes the module's kernel 0,
     /// without a plan.
     std::optional<std::size_t> only_kernel;
     /// With None the top-level statements are left out, unless `only_kernel` names them.
     codegen::MainFunction main = codegen::MainFunction::None;
 };
+
+CodeOptions cuda_options();
 
 /// Any exception from here is a bug in Kiln.
 class Compilation {
@@ -56,11 +61,8 @@ public:
     const std::vector<ir::Values>* slot_data() const;
 
     std::string cpp(const CodeOptions& options) const;
-    /// Without the top-level statements.
-    std::string cuda() const;
-    /// Why each kernel that cannot be distributed cannot.
-    std::vector<std::string> refusals_on_ranks(const ir::Isa& isa) const;
-    std::string manifest() const;
+    /// The one that the module from those options holds.
+    std::string manifest(const CodeOptions& options) const;
     std::string explain_text(const ir::Isa& isa, bool distributed = false) const;
     std::string explain_json(const ir::Isa& isa, bool distributed = false) const;
 

@@ -104,3 +104,31 @@ def test_update_never_blesses_the_wrong_outcome(kiln, tmp_path):
     assert "typo.k: it failed, which only a file named fail_*.k may" in report
     assert "fail_fine.k: it succeeded" in report
     assert not list(tmp_path.glob("*.expected"))
+
+
+CALL = ["run", "sim.k", "--kernel"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "advice"),
+    [
+        (["sim.k"], 2, "write `kiln run sim.k`"),
+        (["compile", "sim.k"], 2, "the commands are run, build,"),
+        (["check", "."], 1, "name the files in it"),
+        ([*CALL, "helper"], 2, "a `fn` cannot"),
+        ([*CALL, "twice", "x=[1]", "-o", "y.npy"], 2, "-o takes a folder"),
+        ([*CALL, "twice", "[1,2]"], 2, "as in 'x=[1,2]'"),
+        ([*CALL, "twice", "x=[1,", "2]"], 2, "quote a value that has spaces"),
+        ([*CALL, "twice", "x=1,2"], 2, "as in 'x=[1, 2]'"),
+        ([*CALL, "twice", "--threads", "2"], 2, "KILN_THREADS=2"),
+        ([*CALL, "twice", "n=1000"], 2, "an extent comes from the arrays"),
+        ([*CALL, "drift", "pts=[[0],[1]]"], 3, """as in 'pts={"x": [1, 2]}'"""),
+    ],
+)
+def test_a_mistake_says_what_to_write(kiln, tmp_path, arguments, status, advice):
+    (tmp_path / "sim.k").write_text("""
+        shape(Pt) { x: f64 }
+        fn helper() { }
+        kernel twice(x: f64[n]) -> f64[n] { return x + x }
+        kernel drift(pts: Pt[n]) { }""")
+    assert advice in kiln(*arguments, status=status).stderr

@@ -66,6 +66,29 @@ def test_output_does_not_depend_on_the_folder(kiln, tmp_path, kind):
     assert sorted(path.name for path in other.iterdir()) == ["p.k", "second"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [("cpp", "a.cpp"), ("static", "a.a"), ("shared", "a.so"), ("cuda", "a.cu"), ("obj", "a.k.out")],
+)
+def test_the_suffix_of_the_output_chooses_its_kind(kiln, tmp_path, kind, name):
+    kiln("build", "p.k", "-o", name)
+    kiln("build", "p.k", "-o", "told.json", f"--emit={kind}")
+    assert (tmp_path / name).read_bytes() == (tmp_path / "told.json").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "option"), [("cpp", "--mpi"), ("cpp", "--no-main"), ("cuda", "--isa=cuda")]
+)
+def test_the_manifest_is_the_one_that_the_module_holds(kiln, kind, option):
+    def emit(kind):
+        return kiln("build", "p.k", f"--emit={kind}", option, "-o", "-").stdout
+
+    literals = emit(kind).split("char manifest[] =\n")[1].split("\n;")[0].splitlines()
+    assert json.loads(emit("manifest")) == json.loads(
+        "".join(json.loads(line) for line in literals)
+    )
+
+
 def test_instruction_sets_and_targets(kiln):
     def assembly(target, *more):
         return kiln("build", "p.k", "--emit=asm", "-o", "-", "--target", target, *more).stdout

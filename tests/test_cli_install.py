@@ -118,6 +118,43 @@ def test_make_finds_sources_through_vpath_and_under_spaces(project):
     assert "own.h is your own header" in project.run("make", "own.o", status=2)
 
 
+@pytest.mark.parametrize("system", ["cmake", "make"])
+def test_a_uir_file_is_built_like_a_source(project, system):
+    files = {
+        "twice.uir": "%x = buffer 2 dtype=i32 slot=0\n%y = add %x %x\n%done = store %x %y\n",
+        "app.cpp": """
+#include "twice.h"
+int main() {
+    int x[] = {1, 20};
+    twice::twice(x);
+    return x[0] + x[1];
+}""",
+        "CMakeLists.txt": """
+cmake_minimum_required(VERSION 4.4)
+project(App CXX)
+find_package(Kiln REQUIRED)
+kiln_add_library(kernels twice.uir)
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE kernels)
+""",
+        "Makefile": """
+include $(shell kiln config --makefile)
+app: app.cpp twice.o twice.h
+\t$(CXX) -std=c++20 $(KILN_CFLAGS) -o $@ app.cpp twice.o $(KILN_LIBS)
+""",
+    }
+    project.write(files)
+    if system == "cmake":
+        folder = project.run("kiln", "config", "--cmakedir").strip()
+        project.run("cmake", "-Bout", "-GNinja", f"-DKiln_DIR={folder}")
+        project.run("cmake", "--build", "out")
+        project.run("out/app", status=42)
+    else:
+        project.run("make", "app", "twice.cu", "twice.k.h")
+        project.run("./app", status=42)
+        assert "from twice.uir" in (project.folder / "twice.cu").read_text()
+
+
 def test_pkg_config(project):
     project.copy("examples/c")
     project.build("fit", "fit.o")

@@ -8,7 +8,7 @@
 #include "driver/toolchain/link.h"
 #include "driver/toolchain/target.h"
 
-#include <llvm/Support/raw_ostream.h>
+#include <llvm/ADT/STLExtras.h>
 
 #include <filesystem>
 
@@ -43,28 +43,34 @@ std::string header_text(const ir::ModuleInterface& module, const std::filesystem
     return codegen::print_header(module);
 }
 
-std::string generate(const BuildCommand& command, const Compilation& compilation) {
-    if (command.emit == Emit::Cuda && command.mpi)
-        usage_error("--mpi is for the CPU, and does not go with --emit=cuda");
-    if (command.emit == Emit::Cuda)
-        return compilation.cuda();
-    const ir::ModuleInterface& module = compilation.interface();
+bool is_for_cuda(const BuildCommand& command) {
+    return command.emit == Emit::Cuda ||
+           (command.emit == Emit::Manifest && llvm::is_contained(command.isas, ir::cuda_isa.name));
+}
+
+CodeOptions code_options(const BuildCommand& command, const ir::ModuleInterface& module) {
+    if (is_for_cuda(command))
+        return cuda_options();
     CodeOptions code;
     code.isas = select_isas(command.isas, command.source.target);
     code.distributed = command.mpi;
-    if (command.mpi)
-        for (const std::string& refusal : compilation.refusals_on_ranks(code.isas.front()))
-            llvm::errs() << "kiln: warning: " << refusal << "\n";
+    code.warn = [](const std::string& text) { print_error("kiln: warning: " + text + "\n"); };
     if (find_program(module))
         code.main = main_function(command);
     else if (command.emit == Emit::Exe)
         usage_error(command.file + " has no top-level statements to make an executable of");
+    return code;
+}
 
+std::string generate(const BuildCommand& command, const Compilation& compilation) {
+    const ir::ModuleInterface& module = compilation.interface();
+    const CodeOptions code = code_options(command, module);
     const auto compile = [&](Artifact artifact) {
         return compile_cpp(compilation.cpp(code), module.name + ".cpp", artifact,
                            command.source.target);
     };
     switch (command.emit) {
+    case Emit::Cuda:
     case Emit::Cpp: return compilation.cpp(code);
     case Emit::Llvm: return compile(Artifact::LlvmIr);
     case Emit::Asm: return compile(Artifact::Assembly);
@@ -73,18 +79,19 @@ std::string generate(const BuildCommand& command, const Compilation& compilation
     case Emit::Shared: return link_shared_library(compile(Artifact::Object));
     case Emit::Exe: return link_executable(compile(Artifact::Object));
     case Emit::Header: return header_text(module, command.output);
-    case Emit::Cuda:
     case Emit::Manifest: break;
     }
-    return compilation.manifest();
+    return compilation.manifest(code);
 }
 
 void check_isas(const BuildCommand& command) {
+    if (is_for_cuda(command) && command.mpi)
+        usage_error("--mpi is for the CPU, and does not go with --emit=cuda");
     for (const std::string& name : command.isas) {
         const bool is_cuda = name == ir::cuda_isa.name;
-        if (is_cuda && command.emit != Emit::Cuda)
+        if (is_cuda && !is_for_cuda(command))
             usage_error("--isa cuda goes with --emit=cuda, whose output nvcc compiles");
-        if (!is_cuda && command.emit == Emit::Cuda)
+        if (!is_cuda && is_for_cuda(command))
             usage_error("--emit=cuda takes no --isa " + name +
                         ": its output suits every GPU, and nvcc's -arch chooses one");
     }

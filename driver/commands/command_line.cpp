@@ -1,64 +1,16 @@
 #include "driver/commands/command_line.h"
 
 #include "driver/commands/commands.h"
+#include "driver/commands/help_texts.h"
 #include "driver/toolchain/target.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <llvm/ADT/StringExtras.h>
 
 namespace kiln::driver {
 namespace {
-
-constexpr const char* overview =
-    R"(Examples:
-  kiln run hello.k
-  kiln run arrays.k --kernel normalize 'x=[3,4]'
-  kiln build arrays.k --emit=obj -o arrays.o --header arrays.h
-  kiln explain arrays.k
-
-Environment:
-  KILN_DISPATCH        on, off (always the reference path) or verify (run both and compare)
-  KILN_THREADS         the most threads to use
-  KILN_ISA             v3 or v4: the best instruction set to use
-  KILN_MEMORY_BUDGET   bytes for optional copies
-  KILN_TRACE=1         log the path of each call, and why
-  KILN_TRACE_FILE      where to write a Chrome trace of the factorisations' tasks
-
-Exit status: 0 success, 1 an error in the source or a failed test, 2 wrong usage,
-3 the kernel failed, 70 a bug in Kiln.)";
-
-constexpr const char* run_details =
-    R"(A VALUE is JSON, or the path of a .npy or .json file. Records are a structured array,
-a list of objects or an object of columns. The results, and the final values of `mut`
-arguments, go to standard output as one JSON object. Input files are never changed.
-A .uir file needs no --kernel, and a slot that is left out starts as its data= or as zeros.
-
-Examples:
-  kiln run arrays.k --kernel normalize x=big.npy -o out
-  kiln run particles.k --kernel drift 'pts=[{"x":0,"mass":1}]' dx=0.5 steps=10
-  kiln run gemm.uir slot0=a.npy slot1=b.npy)";
-
-constexpr const char* bench_details =
-    R"(Arguments are given as for `kiln run`, and each call gets them as they were given.
-The rate counts the bytes of the arrays that go in and out, and a `mut` one twice.
-
-Example:
-  KILN_THREADS=1 kiln bench arrays.k --kernel normalize x=big.npy)";
-
-constexpr const char* build_details =
-    R"(Examples:
-  kiln build particles.k --emit=obj -o particles.o --header particles.h -MD
-  c++ -std=c++20 -O2 $(kiln config --cflags) app.cpp particles.o $(kiln config --libs)
-
-  kiln build particles.k --emit=cuda -o particles.cu --header particles.h
-  nvcc -O2 -arch=sm_90 $(kiln config --nvcc) app.cpp particles.cu)";
-
-constexpr const char* test_details =
-    R"(X.expected holds what X.k prints. A file named fail_*.k must fail, and its X.expected holds
-the errors too. A file with neither statements nor an X.expected is only checked.
-X.explain.expected, X.cpp.expected, X.h.expected and X.manifest.expected are compared
-where they exist; to start one, create it empty and use --update.)";
 
 /// The command is executed once the whole command line has been accepted.
 template <class Command>
@@ -110,27 +62,53 @@ void add_run(CLI::App& app) {
     parser.footer(run_details);
 }
 
-void add_emit(CLI::App& parser, Emit& emit) {
-    // In the order of Emit.
-    const std::vector<std::string> names = {"cpp",    "llvm", "asm",    "obj",      "static",
-                                            "shared", "exe",  "header", "manifest", "cuda"};
-    const auto set = [&emit, names](const std::string& name) {
-        emit = static_cast<Emit>(std::ranges::find(names, name) - names.begin());
+struct EmitName {
+    Emit emit;
+    std::string_view name;
+    std::string_view suffix; // of an output that asks for it
+};
+
+constexpr EmitName emit_names[] = {{Emit::Cpp, "cpp", ".cpp"},
+                                   {Emit::Llvm, "llvm", ".ll"},
+                                   {Emit::Asm, "asm", ".s"},
+                                   {Emit::Obj, "obj", ".o"},
+                                   {Emit::Static, "static", ".a"},
+                                   {Emit::Shared, "shared", ".so"},
+                                   {Emit::Exe, "exe", ".exe"},
+                                   {Emit::Header, "header", ".h"},
+                                   {Emit::Manifest, "manifest", ".json"},
+                                   {Emit::Cuda, "cuda", ".cu"}};
+
+void add_output(CLI::App& parser, BuildCommand& build) {
+    std::vector<std::string> names;
+    for (const EmitName& kind : emit_names)
+        names.emplace_back(kind.name);
+    const auto by_name = [&build](const std::string& name) {
+        build.emit = std::ranges::find(emit_names, name, &EmitName::name)->emit;
     };
-    parser.add_option_function<std::string>("--emit", set, "What to write; by default obj")
-        ->type_name("KIND")
-        ->check(CLI::IsMember(names));
+    const CLI::Option* named =
+        parser
+            .add_option_function<std::string>(
+                "--emit", by_name, "What to write; by default as OUT's suffix says, or obj")
+            ->type_name("KIND")
+            ->check(CLI::IsMember(names));
+    const auto by_suffix = [&build, named](const std::string& path) {
+        for (const EmitName& kind : emit_names)
+            if (named->empty() && path.ends_with(kind.suffix))
+                build.emit = kind.emit;
+    };
+    parser.add_option("-o,--output", build.output, "Where to write it; - is standard output")
+        ->type_name("OUT")
+        ->required()
+        ->each(by_suffix);
 }
 
 void add_build(CLI::App& app) {
     const auto [parser, build] =
         add_command<BuildCommand>(app, "build", "Compile a file ahead of time");
     add_file(parser, build.file);
-    add_emit(parser, build.emit);
+    add_output(parser, build);
     parser.add_flag("--mpi", build.mpi, "Also build the kernels for calls on several ranks");
-    parser.add_option("-o,--output", build.output, "Where to write it; - is standard output")
-        ->type_name("OUT")
-        ->required();
     parser.add_option("--header", build.header, "Also write the C and C++ header")->type_name("H");
     parser.add_flag("--MD", build.write_depfile, "Or -MD: also write OUT's depfile, ending in .d");
     parser.add_option("--MF", build.depfile, "Or -MF: write the depfile here")
@@ -255,6 +233,28 @@ std::vector<std::string> prepare_arguments(llvm::ArrayRef<const char*> words) {
     return arguments;
 }
 
+bool calls_a_kernel(std::string_view command) {
+    return command == "run" || command == "bench";
+}
+
+/// For the mistakes that CLI11 would describe badly.
+void check_words(CLI::App& app, llvm::ArrayRef<const char*> words) {
+    if (words.size() < 2 || words[1][0] == '-')
+        return;
+    const std::string command = words[1];
+    std::vector<std::string> commands;
+    for (const CLI::App* known : app.get_subcommands([](CLI::App*) { return true; }))
+        commands.push_back(known->get_name());
+    if (!llvm::is_contained(commands, command))
+        usage_error("there is no command '" + command + "'\nhint: " +
+                    (command.contains('.') ? "write `kiln run " + command + "`"
+                                           : "the commands are " + llvm::join(commands, ", ")));
+    for (const std::string word : words.drop_front(2))
+        if (calls_a_kernel(command) && word.starts_with('[') && word.ends_with(']'))
+            usage_error("expected NAME=VALUE, received '" + word +
+                        "'\nhint: name its parameter, as in 'x=" + word + "'");
+}
+
 } // namespace
 
 void execute_command_line(int argc, const char* const* argv) {
@@ -267,6 +267,7 @@ void execute_command_line(int argc, const char* const* argv) {
         add(app);
     app.footer(overview);
 
+    check_words(app, {argv, argv + argc});
     try {
         app.parse(prepare_arguments({argv, argv + argc}));
     } catch (const CLI::Success& request) {
@@ -274,8 +275,14 @@ void execute_command_line(int argc, const char* const* argv) {
         return;
     } catch (const CLI::ParseError& error) {
         const auto commands = app.get_subcommands();
-        const std::string name = commands.empty() ? "" : commands.front()->get_name() + " ";
-        usage_error(std::string(error.what()) + "\nhint: see `kiln " + name + "--help`");
+        const std::string name = commands.empty() ? "" : commands.front()->get_name();
+        const bool may_be_argument =
+            calls_a_kernel(name) && dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr;
+        usage_error(std::string(error.what()) + "\nhint: " +
+                    (may_be_argument
+                         ? "an argument is written x=VALUE, and a setting as in KILN_THREADS=2; "
+                         : "") +
+                    "see `kiln " + name + (name.empty() ? "" : " ") + "--help`");
     }
     if (app.get_subcommands().empty())
         usage_error("no command was given\n\n" + app.help());

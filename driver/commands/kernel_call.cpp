@@ -16,8 +16,24 @@ Value read_argument(const std::string& text, const ir::KernelInterface& kernel, 
         return read_npy(text, parameter);
     if (path.ends_with_insensitive(".json"))
         return read_json(read_file(text)->getMemBufferRef().getBuffer(), text, kernel, index);
-    return read_json(text, "the value of " + parameter.name + " is no .npy or .json file, and",
-                     kernel, index);
+    try {
+        return read_json(text, "the value of " + parameter.name + " is no .npy or .json file, and",
+                         kernel, index);
+    } catch (const Failure& failure) {
+        const bool has_records = record_of(parameter) != nullptr;
+        if (failure.status() != ExitStatus::Usage && !has_records)
+            throw;
+        throw Failure(failure.status(), std::string(failure.what()) + "\nhint: write it as in '" +
+                                            parameter.name +
+                                            (has_records               ? R"(={"x": [1, 2]}')"
+                                             : parameter.shape.empty() ? "=1.5'"
+                                                                       : "=[1, 2]'"));
+    }
+}
+
+bool is_extent(const ir::KernelInterface& kernel, llvm::StringRef name) {
+    return llvm::any_of(kernel.instances.front().symbols,
+                        [&](const ir::SymbolSource& source) { return source.symbol.name == name; });
 }
 
 /// A slot of a .uir file that is given no argument.
@@ -75,14 +91,15 @@ std::optional<std::size_t> named_kernel(const CallOptions& options,
     for (const auto [index, kernel] : llvm::enumerate(module.kernels))
         if (kernel.name == *options.kernel && !kernel.is_program)
             return index;
-    usage_error(options.file + " has no kernel '" + *options.kernel + "'; " + kernel_list(module));
+    usage_error(options.file + " has no kernel '" + *options.kernel + "'; " + kernel_list(module) +
+                "\nhint: only a `kernel` can be called, and a `fn` cannot");
 }
 
 std::vector<std::string> match_arguments(const CallOptions& options, const Compilation& compilation,
                                          std::size_t index) {
     const ir::KernelInterface& kernel = compilation.interface().kernels[index];
-    const auto fail = [&](const std::string& cause) {
-        usage_error(cause + "\n  " + kernel.declaration);
+    const auto fail = [&](const std::string& cause, const std::string& hint = "") {
+        usage_error(cause + "\n  " + kernel.declaration + (hint.empty() ? "" : "\nhint: " + hint));
     };
     const std::vector<ir::Port>& parameters = kernel.instances.front().parameters;
     std::vector<std::string> values(parameters.size());
@@ -90,9 +107,11 @@ std::vector<std::string> match_arguments(const CallOptions& options, const Compi
         const auto [name, value] = llvm::StringRef(argument).split('=');
         const auto parameter = std::ranges::find(parameters, name.str(), &ir::Port::name);
         if (value.empty())
-            fail("expected NAME=VALUE, received '" + argument + "'");
+            fail("expected NAME=VALUE, received '" + argument + "'",
+                 "quote a value that has spaces: 'x=[1, 2]'");
         if (parameter == parameters.end())
-            fail(kernel.name + " has no parameter '" + name.str() + "'");
+            fail(kernel.name + " has no parameter '" + name.str() + "'",
+                 is_extent(kernel, name) ? "an extent comes from the arrays that are passed" : "");
         if (!std::exchange(values[parameter - parameters.begin()], value).empty())
             fail("the argument '" + name.str() + "' is given twice");
     }

@@ -69,6 +69,9 @@ void save_outcomes(const ir::Signature& signature, const std::vector<Value>& val
 void run_kernel(const RunCommand& command, const Compilation& compilation, std::size_t index) {
     const ir::Signature& signature = compilation.interface().kernels[index].instances.front();
     const std::vector<std::string> texts = match_arguments(command, compilation, index);
+    if (const std::string& folder = command.output_folder;
+        folder.ends_with(".npy") && !llvm::sys::fs::is_directory(folder))
+        usage_error("-o takes a folder, not " + folder + ": `-o out` writes out/result.npy");
     if (!command.output_folder.empty()) {
         std::vector<std::string> paths;
         for (const Outcome& outcome : outcomes_of(signature))

@@ -100,7 +100,7 @@ void add_optional_goldens(std::vector<Golden>& goldens, const stdfs::path& file,
     add(".explain.expected", [&] { return compilation.explain_text(code.isas.front()); });
     add(".cpp.expected", [&] { return compilation.cpp(code); });
     add(".h.expected", [&] { return codegen::print_header(compilation.interface()); });
-    add(".manifest.expected", [&] { return compilation.manifest(); });
+    add(".manifest.expected", [&] { return compilation.manifest(code); });
 }
 
 std::vector<Golden> produce_goldens(const stdfs::path& file, const SourceOptions& source) {

@@ -7,9 +7,16 @@
 
 #include <algorithm>
 #include <memory>
+#include <string_view>
 
 namespace kiln::python {
 namespace {
+
+[[gnu::cold, gnu::noinline]] const char* hint_for(std::string_view message) {
+    return message.ends_with("must be f32 or cast safely to it, got f64")
+               ? "\nhint: pass x.astype(\"float32\"), or give the kernel both types: <T: f32 | f64>"
+               : "";
+}
 
 /// Gives slots on the stack their lifetime.
 class SlotScope {
@@ -96,7 +103,7 @@ Kernel::Kernel(nb::handle description)
     kiln_plan* created = nullptr;
     const auto run = [&] { return invoke(build, pointers, plan, &created, record); };
     if (const kiln_status status = is_brief(slots) ? run() : without_gil(run))
-        fail(exception_for(status), "%s", record.message);
+        fail(exception_for(status), "%s%s", record.message, hint_for(record.message));
     return created != nullptr ? adopt_plan(created, *build.plans, runner_)
                               : collect(values, slots, {build.module->free});
 }
@@ -188,7 +195,9 @@ std::size_t Kernel::position_of(PyObject* keyword) const {
                 return i;
         }
     }
-    fail(PyExc_TypeError, "%U() got an unexpected keyword argument %R", name_.ptr(), keyword);
+    const bool is_option = PyUnicode_CompareWithASCIIString(keyword, "threads") == 0;
+    fail(PyExc_TypeError, "%U() got an unexpected keyword argument %R%s", name_.ptr(), keyword,
+         is_option ? "\nhint: call it in `with kiln.options(threads=2):`" : "");
 }
 
 /// `out` has an entry for each result, or for each one that is no scalar.

@@ -9,6 +9,7 @@ from pathlib import Path
 from . import _cache, _core
 
 ELF_MAGIC = b"\x7fELF"
+ELF_OBJECT = 1  # ET_REL
 ACCESSOR = "kiln_get_module"
 NEEDS = "Kernels need OpenMP and SLEEF. On Debian or Ubuntu: apt install libgomp1 libsleef3"
 
@@ -64,11 +65,13 @@ def open_library(path: str, accessor: str) -> _core.Library:
 
 def check_whole(path: Path) -> None:
     """dlopen crashes on a file that is cut short. Its table of sections comes last."""
-    layout = struct.Struct("<4s36xQ10xHH2x")
+    layout = struct.Struct("<4s12xH22xQ10xHH2x")
     with path.open("rb") as file:
         header = file.read(layout.size)
-    magic, table, entry_size, entries = layout.unpack(header.ljust(layout.size, b"\0"))
+    magic, kind, table, entry_size, entries = layout.unpack(header.ljust(layout.size, b"\0"))
     if magic != ELF_MAGIC:
         raise ValueError("it is not a shared library")
+    if kind == ELF_OBJECT:
+        raise ValueError("it is an object file; build it with --emit=shared")
     if path.stat().st_size < max(layout.size, table + entry_size * entries):
         raise ValueError("the file is truncated")

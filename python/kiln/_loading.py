@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -36,6 +37,8 @@ def load(
     `device="cuda"` compiles for NVIDIA GPUs, with nvcc. A library is for the device that it was
     built for. `mpi=True` adds the code for calls under `kiln.options(comm=...)`.
     """
+    if isinstance(path, str) and "{" in path and not os.path.exists(path):  # noqa: PTH110
+        raise FileNotFoundError(f"there is no file {path[:40]!r}; kiln.compile takes source text")
     file = Path(path).absolute()
     content = file.read_bytes()
     if file.suffix == ".so" or content.startswith(_library.ELF_MAGIC):
@@ -61,6 +64,8 @@ def compile(
     """Compiles source text, as `load` would a file `name`.k in the current folder."""
     if not isinstance(text, str):
         raise TypeError(f"text must be a str, got {type(text).__name__}; kiln.load takes a path")
+    if re.fullmatch(r"[\w./-]+\.k", text) and not text.startswith("//"):
+        raise ValueError(f"text must be source; to compile a file, write kiln.load({text!r})")
     if not name or "/" in name:
         raise ValueError(f"name must be a file's name without its folder, got {name!r}")
     settings = folders(include_dirs), macros(defines), targets(device, isa, mpi), bool(mpi)

@@ -38,7 +38,7 @@ def column_of(label: str, records: Any, column: Column, is_written: bool) -> Arr
 
 
 def find(
-    label: str, value: Any, column: Column, to_structs: Callable[[str, Any], Array], depth: int = 0
+    label: str, value: Any, column: Column, to_structs: Callable[..., Array], depth: int = 0
 ) -> Any:
     """Follows the column's path from `depth` on. As in NumPy, a list is an axis, a tuple a row."""
     if depth == len(column.path):
@@ -56,18 +56,22 @@ def find(
         if name not in names and (dotted := ".".join(column.path[depth:])) in names:
             return value[dotted]
     else:
-        value = to_structs(label, value)
+        value = to_structs(label, value, members)
         names = value.dtype.names
     if name not in names:
         raise TypeError(f"{label} has no field {name!r}, only {list(names)}")
     return find(f"{label}.{name}", value[name], column, to_structs, depth + 1)
 
 
-def structs(label: str, value: Any, is_written: bool) -> Array:
+def structs(label: str, value: Any, members: tuple[str, ...], is_written: bool) -> Array:
     found = kind_of(value)
     if not (is_untyped(value) or value is None or isinstance(value, str)):
         array = view(label, value, is_written)
         if array.dtype.names is not None:
             return array
         found = f"an array of {array.dtype}"
-    raise TypeError(f"{label} must be a structured array or a mapping of columns, got {found}")
+    example = ", ".join(f'"{name}": ..' for name in members)
+    raise TypeError(
+        f"{label} must be a structured array or a mapping of columns, got {found}\n"
+        f"hint: pass an array for each field, as in {{{example}}}"
+    )

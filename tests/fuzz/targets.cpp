@@ -45,7 +45,7 @@ void generate_code(const Compilation& compilation, std::uint64_t choice) {
     switch (pick(8)) {
     case 0: compilation.explain_text(isa, code.distributed); break;
     case 1: compilation.dump("parse", isa); [[fallthrough]];
-    case 2: compilation.cuda(); break;
+    case 2: compilation.cpp(cuda_options()); break;
     default: compilation.cpp(code);
     }
     codegen::print_header(compilation.interface());
