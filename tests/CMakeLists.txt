@@ -6,6 +6,7 @@ target_link_libraries(kiln_unit_tests PRIVATE
     kiln_driver doctest::doctest nlohmann_json::nlohmann_json)
 # Assertions expand to a great deal of code, which is not worth optimising.
 target_compile_options(kiln_unit_tests PRIVATE -O0)
+target_compile_definitions(kiln_unit_tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 kiln_compile_in_batches(kiln_unit_tests)
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND kiln_unit_tests)
