@@ -100,10 +100,10 @@ constexpr const OpInfo& info(Op op) {
     return operations[static_cast<std::size_t>(op)];
 }
 
-/// Whether it is a call into the runtime, and not code in runtime/primitives/inline_math.h.
+/// Whether it is a call into the runtime, and not inline code from runtime/primitives.
 constexpr bool is_math_call(Op op, ScalarType type) {
-    const bool is_inline =
-        type == ScalarType::F32 && (op == Op::Exp || op == Op::Log || op == Op::Tanh);
+    const bool is_inline = op == Op::Exp || op == Op::Log || op == Op::Sin || op == Op::Cos ||
+                           (op == Op::Tanh && type == ScalarType::F32);
     return info(op).operands == Operands::Math && !is_inline;
 }
 

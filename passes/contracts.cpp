@@ -1,6 +1,7 @@
 // Turns every permission into explicit orders and operations, which all later passes keep.
 //
 //   a fold of integers, a min, a max   =>   order Any
+//   x ** 3                             =>   products that keep their rounding errors
 //   in fastmath: a sum or a product    =>   order Blocked
 //                a * b + c             =>   fma(a, b, c)
 //                x[i] / s              =>   x[i] * (1 / s)
@@ -11,6 +12,8 @@
 #include "passes/passes.h"
 
 #include <llvm/Support/SaveAndRestore.h>
+
+#include <cmath>
 
 namespace kiln::passes {
 namespace {
@@ -25,6 +28,35 @@ bool depends_on_order(const Node& sweep) {
     return false;
 }
 
+bool is_small_whole_number(const Value& exponent) {
+    constexpr double greatest = 12;
+    const double number = exponent.is_constant() ? exponent.as_real() : 0;
+    return number >= 3 && number <= greatest && number == std::trunc(number);
+}
+
+/// Within 1 ULP, since only the last step rounds what has not been kept in `low`.
+Value power(Builder& b, const Value& x, std::int64_t exponent) {
+    const Value zero = Value::number(x.element(), 0);
+    const Value size = b.apply(Op::Abs, {x});
+    Value high = size;
+    Value low;
+    for (std::int64_t step = 2; step < exponent; ++step) {
+        const Value product = b.apply(Op::Mul, {high, size});
+        const Value lost = b.apply(Op::Fma, {high, size, b.apply(Op::Neg, {product})});
+        low = low ? b.apply(Op::Fma, {low, size, lost}) : lost;
+        high = product;
+    }
+    // An overflow leaves `low` an infinity of either sign, or no number.
+    const Value mended =
+        b.apply(Op::Abs, {b.apply(Op::Fma, {high, size, b.apply(Op::Mul, {low, size})})});
+    const Value result =
+        b.select(b.apply(Op::Eq, {mended, mended}), mended, b.apply(Op::Mul, {high, size}));
+    if (exponent % 2 == 0)
+        return result;
+    return b.select(b.apply(Op::Lt, {x, zero}), b.apply(Op::Neg, {result}),
+                    b.select(b.apply(Op::Eq, {x, zero}), x, result));
+}
+
 class Resolver : public Rewriter {
 public:
     using Rewriter::Rewriter;
@@ -34,6 +66,9 @@ private:
         if (node.is<Sweep>())
             return resolve_sweep(node);
         const auto* apply = node.as<Apply>();
+        if (apply != nullptr && apply->op == Op::Pow && is_small_whole_number(node.operands[1]))
+            return {power(builder(), mapped(node.operands[0]),
+                          std::lround(node.operands[1].as_real()))};
         if (apply != nullptr && apply->relaxed && info(apply->op).operands != Operands::Math)
             return {relax(apply->op, node)};
         return copy(node);

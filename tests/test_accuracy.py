@@ -12,7 +12,7 @@ from random_programs.paths import REFERENCE, ROOT, assert_same_bits
 from volume import IS_LONG
 
 BATCH, BATCHES = 1 << 17, 64 if IS_LONG else 1
-OWN = ["exp", "log", "tanh"]  # in f32 these are not SLEEF's
+OWN = ["exp", "log", "sin", "cos", "tanh"]  # in f32 these are not SLEEF's
 DTYPES = ["float32", "float64"]
 COLUMNS = [(dtype, contract) for contract in CONTRACTS for dtype in DTYPES]
 

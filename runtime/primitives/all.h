@@ -9,6 +9,7 @@
 #include "kiln/primitives/real.h"
 #include "kiln/primitives/tile.h"
 #include "kiln/primitives/inline_math.h"
+#include "kiln/primitives/ordinary_math.h"
 #include "kiln/primitives/fields.h"
 #include "kiln/primitives/memory.h"
 #include "kiln/primitives/strided.h"

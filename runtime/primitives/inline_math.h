@@ -80,16 +80,16 @@ KILN_INLINE V tanh_of_halves(V x, Indices<Lane...>) {
 }
 #endif
 
-#define KILN_INLINE_MATH(name)                                                                     \
+/// Puts `function` in the place of SLEEF's for the types that meet the condition.
+#define KILN_INLINE_MATH(name, condition, function)                                                \
     template <Accuracy A = Accuracy::Exact, class V>                                               \
-        requires(sizeof(Element<V>) == 4)                                                          \
+        requires(condition)                                                                        \
     KILN_INLINE V name(V x) {                                                                      \
         KILN_UNROLL                                                                                \
         for (int part = 0; part < Traits<V>::parts; ++part)                                        \
-            part_of(x, part) = name##_of_f32(part_of(x, part));                                    \
+            part_of(x, part) = function(part_of(x, part));                                         \
         return x;                                                                                  \
     }
-KILN_INLINE_MATH(exp)
-KILN_INLINE_MATH(log)
-KILN_INLINE_MATH(tanh)
-#undef KILN_INLINE_MATH
+KILN_INLINE_MATH(exp, sizeof(Element<V>) == 4, exp_of_f32)
+KILN_INLINE_MATH(log, sizeof(Element<V>) == 4, log_of_f32)
+KILN_INLINE_MATH(tanh, sizeof(Element<V>) == 4, tanh_of_f32)
