@@ -1,14 +1,18 @@
-"""The long form: builds Kiln with ASan and UBSan, and runs libFuzzer on each target in turn.
+"""The long form: builds Kiln with ASan and UBSan, and runs libFuzzer on each target.
 
-Each target has a folder, whose corpus the next campaign starts from. An input that shows a bug is
-left there, and belongs in regressions/ once that is fixed.
+Each target has a folder with its log, and a corpus that the next campaign starts from. An input
+that shows a bug is left there, and belongs in regressions/ once that is fixed.
 """
 
 import argparse
 import os
+import re
 import resource
+import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from . import compiles, seeds
@@ -39,7 +43,7 @@ def build(folder, jobs):
     defines = [f"-D{name}={value}" for name, value in settings.items()]
     subprocess.run(["cmake", "-S", seeds.ROOT, "-B", folder, "-G", "Ninja", *defines], check=True)
     targets = ["--target", "kiln_fuzzer", "kiln_python"]
-    subprocess.run(["cmake", "--build", folder, "--parallel", jobs, *targets], check=True)
+    subprocess.run(["cmake", "--build", folder, "--parallel", str(jobs), *targets], check=True)
 
 
 def write_dictionary(path):
@@ -76,17 +80,34 @@ def manifest_fuzzer(_, home, built):
     return [sys.executable, seeds.HERE / "manifests.py", library, "-max_len=16000"], environment
 
 
+def stop_after(process, minutes):
+    """Counts CPU time, where libFuzzer's own limit would also count the wait for a core."""
+    spent = 0
+    while process.poll() is None and spent < minutes:
+        spent = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 60e9
+        time.sleep(1)
+    process.send_signal(signal.SIGUSR1)
+    process.wait()
+    return spent
+
+
 def fuzz(target, home, built, minutes):
     """Gives what went wrong."""
     (home / "corpus").mkdir(parents=True, exist_ok=True)
     prepare = manifest_fuzzer if target == "manifest" else parser_fuzzer
     command, environment = prepare(target, home, built)
-    command += [f"-max_total_time={round(60 * minutes)}", "-timeout=120", "-print_funcs=0"]
-    command += ["-entropic_scale_per_exec_time=1", "-print_final_stats=1", "corpus", "seeds"]
-    done = subprocess.run(command, cwd=home, env=os.environ | environment, check=False)
+    command += ["-timeout=120", "-print_funcs=0", "-entropic_scale_per_exec_time=1"]
+    command += ["-print_final_stats=1", "corpus", "seeds"]
+    with (home / "log").open("w") as log:
+        process = subprocess.Popen(
+            command, cwd=home, env=os.environ | environment, stdout=log, stderr=log
+        )
+    spent = stop_after(process, minutes)
+    inputs = re.findall(rb"number_of_executed_units: (\d+)", (home / "log").read_bytes())
+    print(f"{target}: {sum(map(int, inputs)):,} inputs in {spent:.1f} minutes of CPU", flush=True)
     faults = [str(file) for pattern in FINDINGS for file in home.glob(pattern)]
-    if done.returncode != 0:
-        faults.append(f"the fuzzer of {target} ended with status {done.returncode}")
+    if process.returncode != 0:
+        faults.append(f"the fuzzer of {target} ended with status {process.returncode}")
     if target in ("k", "uir"):
         faults += compiles.failures(sorted(home.glob("corpus/*")), target, home / "generated")
     return faults
@@ -96,8 +117,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", default=TARGETS, help=" ".join(TARGETS))
     parser.add_argument("--folder", type=Path, required=True)
-    parser.add_argument("--minutes", type=float, default=15, help="for each target")
-    parser.add_argument("--jobs", default="1", help="for the build")
+    parser.add_argument("--minutes", type=float, default=15, help="of CPU, for each target")
+    parser.add_argument("--jobs", type=int, default=1, help="compilers or fuzzers at once")
     arguments = parser.parse_args()
     if unknown := set(arguments.targets) - set(TARGETS):
         parser.error(f"there is no target {unknown.pop()}")
@@ -106,11 +127,12 @@ def main():
     build(built, arguments.jobs)
     # Sanitizers make each frame several times as large.
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, 256 << 20))
-    faults = [
-        fault
-        for target in arguments.targets
-        for fault in fuzz(target, arguments.folder / target, built, arguments.minutes)
-    ]
+
+    def faults_of(target):
+        return fuzz(target, arguments.folder / target, built, arguments.minutes)
+
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        faults = [fault for found in pool.map(faults_of, arguments.targets) for fault in found]
     sys.exit("\n".join(faults) or None)
 
 
