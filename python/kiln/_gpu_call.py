@@ -78,7 +78,7 @@ def loans_of(operand: Operand, value: Any) -> Iterator[Loan]:
         yield make_loan(column.label_in(operand.label), array, operand.is_written)
 
 
-def refuse_structs(label: str, value: Any) -> NoReturn:
+def refuse_structs(label: str, value: Any, _members: object) -> NoReturn:
     raise TypeError(f"{label} must be a mapping of columns on a GPU, got {kind_of(value)}")
 
 
