@@ -50,6 +50,7 @@ private:
     void print(const ir::LiveLanes&, const ir::Node& node);
     void print(const ir::HandOver& mark, const ir::Node& node);
     void print(const ir::AnyLane&, const ir::Node& node);
+    void print(const ir::Threads&, const ir::Node& node);
     void print(const ir::SpanEnds&, const ir::Node& node);
     void print(const ir::Binned&, const ir::Node& node);
 

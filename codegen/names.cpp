@@ -17,7 +17,7 @@ constexpr std::string_view vocabulary =
     "Path intrinsics scatter prefetch load_strided load_every store_strided store_column "
     "walk_across walk_row "
     "walk_rows "
-    "most_threads thread_part_size "
+    "most_threads thread_part_size Overlap prefetch_result "
     "thread_part multiply_matrices factor_at factor_from result_at result_through tile_in_time "
     "device grid team reserve status status_of Reserve Thread BlockTeam Along walk_teams "
     "launch_map "

@@ -172,7 +172,7 @@ std::string BodyPrinter::open_walk(const Walk& walk, const Node& node,
                   (node.operands.empty() && !is_across ? ") {" : ") KILN_BODY {"));
         return position;
     }
-    const std::string span = "Span<" + width_.str() + ">";
+    const std::string span = (walk.may_repeat ? "Overlap<" : "Span<") + width_.str() + ">";
     const std::string body = "[=](" + span + " at" + accumulators + ") KILN_BODY {";
     names_.define(node.body().parameters[0], Expression::atom("at.first"));
     if (walk.is_one_span)

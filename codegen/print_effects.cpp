@@ -82,7 +82,11 @@ void BodyPrinter::print(const Store& store, const Node& node) {
 }
 
 void BodyPrinter::print(const Prefetch& /*hint*/, const Node& node) {
-    out_.line(call_text("prefetch",
+    const bool is_overwritten = any_node(function_.body, [&](const Node& other) {
+        return other.is<Store>() && other.as<Store>()->may_stream &&
+               other.operands[0] == node.operands[0];
+    });
+    out_.line(call_text(is_overwritten ? "prefetch_result" : "prefetch",
                         {text(node.operands[0]), text(element_count(node.operands[0].type().shape)),
                          span_text(node.operands[1])}) +
               ";");
@@ -132,6 +136,10 @@ void BodyPrinter::print(const ThreadPart& /*part*/, const Node& node) {
               call_text(target_.is_cuda() ? "grid.own_part" : "thread_part",
                         {text(whole), text(element_count(node.result().type().shape))}) +
               ";");
+}
+
+void BodyPrinter::print(const Threads& /*threads*/, const Node& node) {
+    bind(node.result(), Expression::atom("most_threads(frame)"), "threads");
 }
 
 void BodyPrinter::print(const Alternate& /*alternate*/, const Node& node) {

@@ -180,6 +180,9 @@ struct Allocate {
 /// (buffer allocated per thread) -> the part of the thread that runs this
 struct ThreadPart {};
 
+/// () -> the most threads that a walk may get
+struct Threads {};
+
 /// (bool, buffer, buffer) -> the first buffer if the bool is true, or else the second
 struct Alternate {};
 
@@ -234,6 +237,7 @@ struct Walk {
     bool is_row = false;      // it runs once per iteration of another walk
     std::string remark = {};  // for `kiln explain`
     bool is_shared = false;   // each rank takes its share of the iterations
+    bool may_repeat = false;  // running an iteration twice changes nothing
 
     Extent count() const { return element_count(domain); }
 };
@@ -305,11 +309,11 @@ struct Region {
 };
 
 struct Node {
-    using Kind =
-        std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, Intrinsic, PairSums,
-                     LanePairs, Pairs, Sweep, Placed, Pack, Undefined, Read, Update, Allocate,
-                     ThreadPart, Alternate, Table, Load, Store, Prefetch, Walk, Product, TimeTiles,
-                     SpanEnds, Splat, Positions, LiveLanes, HandOver, AnyLane, Launch, EndOfLoads>;
+    using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, Intrinsic,
+                              PairSums, LanePairs, Pairs, Sweep, Placed, Pack, Undefined, Read,
+                              Update, Allocate, ThreadPart, Threads, Alternate, Table, Load, Store,
+                              Prefetch, Walk, Product, TimeTiles, SpanEnds, Splat, Positions,
+                              LiveLanes, HandOver, AnyLane, Launch, EndOfLoads>;
     Kind kind;
     Values operands;
     std::vector<Region> regions;

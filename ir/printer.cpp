@@ -156,6 +156,7 @@ std::string describe(const Node& node) {
             [](const Positions&) { return Text("positions"); },
             [](const LiveLanes&) { return Text("live_lanes"); },
             [](const HandOver&) { return Text("hand_over"); },
+            [](const Threads&) { return Text("threads"); },
             [](const AnyLane&) { return Text("any_lane"); },
             [](const Launch&) { return Text("launch"); },
             [](const EndOfLoads&) { return Text("end_of_loads"); },

@@ -3,6 +3,7 @@
 //   walk { store(x, ..) }  check(n > 0)   =>   check(n > 0)  walk { store(x, ..) }
 //
 // They keep their order. If one needs what was written, the runtime gives the kernel a copy.
+#include "ir/footprint.h"
 #include "ir/traversal.h"
 #include "passes/passes.h"
 #include "passes/reordering.h"
@@ -13,6 +14,12 @@ namespace kiln::passes {
 namespace {
 
 using namespace ir;
+
+bool can_fail(const Node& node) {
+    return any_node(node, [](const Node& inner) {
+        return inner.is<Check>() || (inner.is<Allocate>() && !is_on_stack(inner.result().type()));
+    });
+}
 
 /// Which of the nodes can run before all those that store, up to the last that can fail.
 std::vector<bool> find_early(const std::vector<Node>& nodes) {
@@ -25,7 +32,7 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
             written.empty() && std::ranges::none_of(free_values(node), [&](const Value& v) {
                 return late.contains(v);
             });
-        const bool has_effect = contains<Check, Allocate, Bind>(node);
+        const bool has_effect = node.is<Bind>() || can_fail(node);
         if (has_effect && !is_early)
             break;
         early.push_back(is_early);

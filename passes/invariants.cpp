@@ -45,14 +45,6 @@ Value runs_at_all(const Node& loop, Builder& ahead) {
     return ahead.apply(Op::Lt, {loop.operands[0], loop.operands[1]});
 }
 
-/// Then the test would fold away, and leave the body reading arrays that have no memory.
-bool never_runs(const Node& loop) {
-    if (const auto* sweep = loop.as<Sweep>())
-        return element_count(sweep->domain).constant().value_or(1) <= 0;
-    return loop.is<Loop>() && loop.operands[0].is_constant() && loop.operands[1].is_constant() &&
-           loop.operands[0].as_integer() >= loop.operands[1].as_integer();
-}
-
 /// Adds the nodes under a test of whether the loop runs. The results of the last keep their names.
 void add_if_it_runs(const Node& loop, Region& nodes, Builder& ahead) {
     if (nodes.nodes.empty())
@@ -79,7 +71,7 @@ void move_invariants(Node& loop, Builder& ahead) {
     Region& body = loop.body();
     const Values changing = join(written_buffers(loop), body.parameters);
     ValueSet varying(changing.begin(), changing.end());
-    bool may_fail_before = (!loop.is<Loop>() && !loop.is<Sweep>()) || never_runs(loop);
+    bool may_fail_before = !loop.is<Loop>() && !loop.is<Sweep>();
     std::set<Symbol> bound;
     Region guarded;
     for (Node& node : std::exchange(body.nodes, {})) {

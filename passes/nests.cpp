@@ -10,6 +10,7 @@
 #include "passes/nests/rows.h"
 #include "passes/nests/short_loops.h"
 #include "passes/passes.h"
+#include "passes/placeholders.h"
 
 #include <algorithm>
 
@@ -18,26 +19,54 @@ namespace {
 
 using namespace ir;
 
+/// With fewer terms, joining the lanes of each fold costs more than gathering them across folds.
+constexpr std::int64_t least_terms_along = 24;
+constexpr std::int64_t least_folds_across = 16;
+
 /// Copies the body of a walk whose own iterations take the lanes.
 class AcrossLanes : public IndexRewriter {
 public:
     using IndexRewriter::IndexRewriter;
 
-    bool is_below_eight = false; // the count of every inner walk
+    const Node* outer = nullptr;
 
 private:
     Values rewrite(const Node& node) override {
+        if (const auto loaded = hoisted_.find(&node); loaded != hoisted_.end())
+            return {loaded->second};
+        if (node.is<Walk>() || node.is<Loop>())
+            hoist_loads(node);
         const auto* walk = node.as<Walk>();
         if (walk == nullptr)
             return IndexRewriter::rewrite(node);
-        if (runs_in_index_order(*walk, is_below_eight))
-            return as_loop(builder(), *this, node);
+        if (runs_in_index_order(*walk, false))
+            return as_nested_loops(builder(), *this, node);
         Walk serial = *walk;
         serial.spread = Spread::Nothing;
         return builder().walk(serial, [&](const Value& position) {
             return inline_region(node.body(), {&position, 1});
         });
     }
+
+    void hoist_loads(const Node& loop) {
+        const std::vector<const Node*> loads = invariant_loads(algebra(), *outer, loop);
+        if (loads.empty())
+            return;
+        Builder& b = builder();
+        const Value runs = b.apply(
+            Op::Lt, loop.is<Loop>() ? mapped(std::span(loop.operands).first(2))
+                                    : Values{Value::index(0), b.extent(loop.as<Walk>()->count())});
+        Values elements;
+        b.open();
+        for (const Node* load : loads)
+            elements.push_back(b.load(mapped(load->operands[0]), position_of(*load)));
+        Region loaded = b.close(elements);
+        elements = b.branch(runs, std::move(loaded), {{}, {}, placeholders(b, elements)});
+        for (const auto [load, element] : llvm::zip(loads, elements))
+            hoisted_[load] = element;
+    }
+
+    std::unordered_map<const Node*, Value> hoisted_;
 };
 
 /// Takes each outermost undecided walk one step further.
@@ -73,6 +102,10 @@ public:
 private:
     Values decide(Builder& builder, const Node& node, bool& is_unfinished) {
         const Walk& walk = *node.as<Walk>();
+        if (const Node* versions = versions_in(node)) {
+            is_unfinished = true;
+            return split_versions(builder, node, *versions);
+        }
         IndexRewriter rewriter(builder, algebra_);
         if (const std::optional<Extent> length =
                 folds_in_any_grouping(walk) ? row_length(algebra_, node) : std::nullopt) {
@@ -90,17 +123,45 @@ private:
         algebra_.learn(node);
         const LaneChoice choice = choose_lanes(algebra_, node);
         if (choice.is_across)
-            return across(builder, node, false);
+            return across(builder, node);
         is_unfinished = true;
         if (!choice.inner_count)
             return spread(rewriter, node, Spread::Threads, choice.why_not);
-        const Value is_few = builder.apply(
-            Op::Lt, {builder.extent(*choice.inner_count), Value::index(max_short_count)});
+        const Value is_few =
+            builder.apply(Op::And, {builder.apply(Op::Lt, {builder.extent(*choice.inner_count),
+                                                           Value::index(least_terms_along)}),
+                                    builder.apply(Op::Le, {Value::index(least_folds_across),
+                                                           builder.extent(walk.count())})});
         builder.open();
-        Region few = builder.close(across(builder, node, true));
+        Region few = builder.close(across(builder, node));
         builder.open();
         Region many = builder.close(spread(rewriter, node, Spread::Threads, ""));
         return builder.branch(is_few, std::move(few), std::move(many));
+    }
+
+    /// A branch between two nests that all iterations take alike. Each side wants its own lanes.
+    static const Node* versions_in(const Node& walk) {
+        const auto& nodes = walk.body().nodes;
+        const auto branch = std::ranges::find_if(nodes, [](const Node& node) {
+            return node.is<If>() && contains<Walk>(node.regions[0]) &&
+                   contains<Walk>(node.regions[1]);
+        });
+        return branch != nodes.end() && walk.results.empty() &&
+                       !defined_values(walk).contains(branch->operands[0])
+                   ? &*branch
+                   : nullptr;
+    }
+
+    static Values split_versions(Builder& builder, const Node& walk, const Node& branch) {
+        std::vector<Region> sides;
+        for (const bool truth : {true, false}) {
+            Rewriter rewriter(builder);
+            rewriter.map(branch.operands[0], Value::boolean(truth));
+            builder.open();
+            rewriter.inline_node(walk);
+            sides.push_back(builder.close());
+        }
+        return builder.branch(branch.operands[0], std::move(sides[0]), std::move(sides[1]));
     }
 
     static bool folds_in_any_grouping(const Walk& walk) {
@@ -109,9 +170,10 @@ private:
                });
     }
 
-    Values across(Builder& builder, const Node& node, bool is_below_eight) {
+    Values across(Builder& builder, const Node& node) {
         AcrossLanes rewriter(builder, algebra_);
-        rewriter.is_below_eight = is_below_eight;
+        rewriter.outer = &node;
+
         return spread(rewriter, node, Spread::Lanes, "");
     }
 

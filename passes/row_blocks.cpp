@@ -3,13 +3,15 @@
 //   walk [m] { top = max(row) }  walk [m, n] { exp(x - top) }
 //     =>   rows [blocks] { walk [b] { top = max(row) }  walk [b, n] { exp(x - top) } }
 //
-// Whatever one of the walks writes, all of them must touch only in their own row. A temporary that
-// nothing else uses shrinks to one block.
+// Whatever one of the walks writes, the others must touch only in their own row. A temporary that
+// nothing else uses shrinks to one block. A stencil may read that in later rows too, which each
+// block then computes for itself. A loop of walks, as a recurrence is, takes all its steps on one
+// block before the next.
 #include "ir/footprint.h"
 #include "ir/traversal.h"
 #include "passes/cost.h"
 #include "passes/passes.h"
-#include "passes/row_blocks/chain.h"
+#include "passes/row_blocks/block_size.h"
 
 #include <algorithm>
 
@@ -18,28 +20,123 @@ namespace {
 
 using namespace ir;
 
-/// A block should fit the first level of cache, with room to spare.
-constexpr std::int64_t block_bytes = 24 << 10;
+/// The steps before it wait for memory and the others leave it idle, so the step with the most
+/// work per element fetches the next block.
+Values prefetched_by(const Node& walk, const Chain& chain, const Values& local) {
+    const auto work = [&](const Node* link) {
+        return link->as<Walk>()->domain.size() > chain.axes ? cost_of(link->body()) : 0;
+    };
+    Values buffers;
+    if (!chain.has_loops() && work(&walk) > 0 && &walk == std::ranges::max(chain.walks, {}, work))
+        std::ranges::copy_if(
+            chain.footprint.buffers, std::back_inserter(buffers), [&](const Value& buffer) {
+                return !chain.footprint.strays.contains(buffer) &&
+                       !std::ranges::contains(local, buffer) &&
+                       element_count(buffer.type().shape) == walk.as<Walk>()->count();
+            });
+    return buffers;
+}
 
-/// Copies a walk into a block, where some buffers hold only that block's rows.
+/// Strips are few and wide, which would take the threads from a walk that has rows to share out.
+bool has_one_grain(const Chain& chain) {
+    return !runs_down_columns(chain) || std::ranges::none_of(chain.links, [&](const Node* link) {
+        return link->is<Walk>() && contains<Walk, Loop>(link->body());
+    });
+}
+
+/// Copies the links of a chain into a block, where the local buffers hold only that block's rows.
 class BlockRewriter : public IndexRewriter {
 public:
-    using IndexRewriter::IndexRewriter;
-
-    ValueMap<Extent> skipped;
+    BlockRewriter(Builder& builder, IndexAlgebra& algebra, const Chain& chain, const Values& local,
+                  Extent first, Extent rows)
+        : IndexRewriter(builder, algebra), chain_(chain), local_(local), first_(std::move(first)),
+          rows_(std::move(rows)) {}
 
 private:
-    Value position_of(const Node& access) override {
-        const auto found = skipped.find(access.operands[0]);
-        return build(algebra().of(access.operands[1]) -
-                     (found != skipped.end() ? found->second : 0));
+    Values rewrite(const Node& node) override {
+        if (std::ranges::contains(chain_.walks, &node)) {
+            restrict_to_rows(*this, node, chain_.axes, first_,
+                             rows_ + halo_of(chain_, node).value_or(0),
+                             prefetched_by(node, chain_, local_));
+            return {};
+        }
+        if (node.is<Allocate>() && std::ranges::contains(local_, node.result()))
+            return mapped(node.results);
+        if (std::ranges::contains(chain_.links, &node) && steps_across_lanes(chain_, node)) {
+            add_steps_in_lanes(node);
+            return {};
+        }
+        if (std::ranges::contains(chain_.links, &node))
+            counter_ = algebra().of(node.body().parameters[0]);
+        if (counter_ && is_access(node))
+            prefetch_next_step(node);
+        return IndexRewriter::rewrite(node);
     }
+
+    /// One walk over the few rows, with the loop inside it. The first such loop fetches the next
+    /// block, a little on each step.
+    void add_steps_in_lanes(const Node& loop) {
+        Builder& b = builder();
+        Values fetched;
+        if (!std::exchange(has_fetched_, true))
+            std::ranges::copy_if(chain_.footprint.buffers, std::back_inserter(fetched),
+                                 [&](const Value& buffer) {
+                                     const Part& part = chain_.footprint.parts.at(buffer);
+                                     return part.reach == Reach::Row && part.stride != 1 &&
+                                            !std::ranges::contains(local_, buffer);
+                                 });
+        b.walk({{rows_}, {}, Order::Any, {}}, [&](const Value& position) {
+            const Extent row = algebra().position(position, rows_);
+            const Values counter = twins(loop.body().parameters);
+            map(loop.body().parameters, counter);
+            b.open(counter);
+            const Extent step =
+                algebra().of(loop.body().parameters[0]) - algebra().of(loop.operands[0]);
+            for (const Value& buffer : fetched)
+                b.make(Prefetch{},
+                       {buffer, build((first_ + rows_) * chain_.footprint.parts.at(buffer).stride +
+                                      step * rows_ + row)});
+            for (const Node& node : loop.body().nodes) {
+                if (node.is<Walk>())
+                    inline_at(node, first_ + row);
+                else
+                    inline_node(node);
+            }
+            return b.loop({}, mapped(loop.operands[0]), mapped(loop.operands[1]), {}, b.close());
+        });
+    }
+
+    /// The hardware would go on along the row, into the strip of another thread.
+    void prefetch_next_step(const Node& access) {
+        const Value& buffer = access.operands[0];
+        const bool is_reread = access.is<Load>() && chain_.footprint.written.contains(buffer);
+        if (chain_.footprint.parts.at(buffer).reach != Reach::Column || is_reread)
+            return;
+        const Extent position = algebra().of(access.operands[1]);
+        if (const Extent next = position.substituted(*counter_, *counter_ + 1); next != position)
+            builder().make(Prefetch{}, {mapped(buffer), build(next)});
+    }
+
+    Value position_of(const Node& access) override {
+        const Value& buffer = access.operands[0];
+        return build(algebra().of(access.operands[1]) -
+                     (std::ranges::contains(local_, buffer)
+                          ? first_ * chain_.footprint.parts.at(buffer).stride
+                          : 0));
+    }
+
+    const Chain& chain_;
+    const Values& local_;
+    Extent first_;
+    Extent rows_;
+    bool has_fetched_ = false;
+    std::optional<Extent> counter_; // of the latest loop among the links
 };
 
 class Blocker {
 public:
-    explicit Blocker(const Function& function)
-        : algebra_(function.body), symbols_(function), uses_(count_uses(function.body)) {
+    Blocker(const Function& function, const Isa& isa)
+        : algebra_(function.body), symbols_(function), uses_(count_uses(function.body)), isa_(isa) {
         for_each_node(function.body, [&](const Node& node) {
             if (node.is<Allocate>())
                 temporaries_.insert(node.result());
@@ -49,16 +146,11 @@ public:
     void run(Region& region) {
         replace_chains(
             region, algebra_, [](const Chain&) { return true; },
-            [&](Builder& builder, const Chain& chain) { add_blocks(builder, chain); });
+            [&](Builder& builder, const Chain& chain) { add_blocks(builder, chain); },
+            [&](const Chain& chain) { return has_one_grain(chain) && is_sound(chain); });
     }
 
 private:
-    static Extent row_size(const Value& buffer, const Chain& chain) {
-        return element_count(buffer.type().shape)
-            .divided_by(element_count(chain.rows()))
-            .value_or(0);
-    }
-
     Values local_buffers(const Chain& chain) {
         ValueMap<int> uses;
         for (const Node* walk : chain.walks)
@@ -70,54 +162,70 @@ private:
         std::ranges::copy_if(
             chain.footprint.buffers, std::back_inserter(local), [&](const Value& b) {
                 return temporaries_.contains(b) && chain.footprint.written.contains(b) &&
-                       uses[b] == uses_[b] && !is_on_stack(b.type());
+                       chain.footprint.parts.at(b).reach <= Reach::Window && uses[b] == uses_[b] &&
+                       !is_on_stack(b.type());
             });
         return local;
     }
 
-    /// The steps before it wait for memory and the others leave it idle, so the step with the most
-    /// work per element fetches the next block.
-    static Values prefetched_by(const Node& walk, const Chain& chain, const Values& local) {
-        const auto work = [&](const Node* link) {
-            return link->as<Walk>()->domain.size() > chain.axes ? cost_of(link->body()) : 0;
-        };
-        Values buffers;
-        if (work(&walk) > 0 && &walk == std::ranges::max(chain.walks, {}, work))
-            std::ranges::copy_if(
-                chain.footprint.buffers, std::back_inserter(buffers), [&](const Value& buffer) {
-                    return !chain.footprint.strays.contains(buffer) &&
-                           std::ranges::count(local, buffer) == 0 &&
-                           element_count(buffer.type().shape) == walk.as<Walk>()->count();
-                });
-        return buffers;
+    /// Whether no block depends on another.
+    bool is_sound(const Chain& chain) {
+        const Values local = local_buffers(chain);
+        for (const auto [walk, own] : llvm::zip(chain.walks, chain.footprints)) {
+            const std::optional<std::int64_t> halo = halo_of(chain, *walk);
+            if (!halo || (halo != 0 && chain.has_loops()))
+                return false;
+            for (const Value& buffer : own.written) {
+                const auto touches = [&](const Footprint& f) { return f.parts.contains(buffer); };
+                const Reach reach = chain.footprint.parts.at(buffer).reach;
+                const bool is_local = std::ranges::contains(local, buffer);
+                const bool is_alone = !is_local && !chain.has_loops() &&
+                                      std::ranges::count_if(chain.footprints, touches) == 1;
+                if (halo != 0 ? !is_local || own.strays.contains(buffer)
+                              : reach != Reach::Row && reach != Reach::Column && !is_alone)
+                    return false;
+            }
+        }
+        return true;
     }
 
-    Extent rows_per_block(Builder& b, const Chain& chain) {
-        Extent bytes = 1;
-        for (const Value& buffer : chain.footprint.buffers)
-            if (!chain.footprint.strays.contains(buffer))
-                bytes = bytes + row_size(buffer, chain) * size_of(buffer.element());
-        const Value fitting = b.apply(Op::Quotient, {Value::index(block_bytes), b.extent(bytes)});
-        const Value rows = b.apply(Op::Min, {fitting, Value::index(max_stack_elements)});
-        return symbols_.bind(b, "block_rows", b.apply(Op::Max, {rows, Value::index(1)}));
+    /// What a block has of a local buffer.
+    static Type block_type(const Chain& chain, const Value& buffer, const Extent& step) {
+        const Extent& size = chain.footprint.parts.at(buffer).stride;
+        const Extent halo =
+            chain.axes == 1 && element_count(drop(buffer.type().shape, 1)) == size && size != 0
+                ? buffer.type().shape[0] - chain.rows()[0]
+                : 0;
+        const bool fits_stack = size == 1 && halo == 0 && !runs_down_columns(chain);
+        return Type::buffer(buffer.element(), fits_stack  ? Shape{max_stack_elements}
+                                              : size == 1 ? Shape{step + halo}
+                                                          : Shape{step + halo, size});
+    }
+
+    static std::string remark_on(const Chain& chain) {
+        return runs_down_columns(chain)
+                   ? "each thread takes a strip of columns through every step"
+                   : "a few rows at a time take every step, while they are in cache";
     }
 
     void add_blocks(Builder& b, const Chain& chain) {
         b.location = chain.walks[0]->location;
         const Extent rows = element_count(chain.rows());
-        const Extent step = rows_per_block(b, chain);
+        const Extent step =
+            symbols_.bind(b, "rows_per_block", rows_per_block(b, chain, isa_.vector_bytes));
         const Value count = b.apply(Op::Quotient, {b.extent(rows + step - 1), b.extent(step)});
         Walk blocks{{symbols_.bind(b, "blocks", count)}, {}, Order::Any, {}, Spread::Threads};
-        blocks.remark = "a few rows at a time take every step, while they are in cache";
+        blocks.remark = remark_on(chain);
         for (const Node* walk : chain.walks)
             add_origins(blocks.origins, walk->as<Walk>()->origins);
 
+        // A short chain would not fill a whole block.
+        const Extent most =
+            symbols_.bind(b, "block_rows", b.apply(Op::Min, {b.extent(step), b.extent(rows)}));
         const Values local = local_buffers(chain);
         Values scratch;
         for (const Value& buffer : local) {
-            const Extent size = row_size(buffer, chain);
-            const Type type = Type::buffer(buffer.element(), size == 1 ? Shape{max_stack_elements}
-                                                                       : Shape{step, size});
+            const Type type = block_type(chain, buffer, most);
             scratch.push_back(is_on_stack(type) ? Value(type) : b.make(Allocate{true}, {}, type));
             scratch.back().suggest_name(buffer.name());
         }
@@ -125,19 +233,17 @@ private:
             const Extent first =
                 symbols_.bind(b, "first_row", b.apply(Op::Mul, {block, b.extent(step)}));
             const Value height = b.apply(Op::Min, {b.extent(step), b.extent(rows - first)});
-            const Extent length = symbols_.bind(b, "rows", height, step);
-            BlockRewriter rewriter(b, algebra_);
+            BlockRewriter rewriter(b, algebra_, chain, local, first,
+                                   symbols_.bind(b, "rows", height, most));
             for (const auto [buffer, whole] : llvm::zip(local, scratch)) {
                 const Value part = is_on_stack(whole.type())
                                        ? b.make(Allocate{}, {}, whole.type())
                                        : b.make(ThreadPart{}, {whole}, whole.type());
                 part.suggest_name(buffer.name());
                 rewriter.map(buffer, part);
-                rewriter.skipped[buffer] = first * row_size(buffer, chain);
             }
-            for (const Node* walk : chain.walks)
-                restrict_to_rows(rewriter, *walk, chain.axes, first, length,
-                                 prefetched_by(*walk, chain, local));
+            for (const Node* link : chain.links)
+                rewriter.inline_node(*link);
             return Values();
         });
     }
@@ -145,13 +251,14 @@ private:
     IndexAlgebra algebra_;
     SymbolSupply symbols_;
     ValueMap<int> uses_;
+    const Isa& isa_;
     ValueSet temporaries_;
 };
 
 } // namespace
 
-void run_row_blocks(Function& function, const Target& /*target*/) {
-    Blocker(function).run(function.body);
+void run_row_blocks(Function& function, const Target& target) {
+    Blocker(function, target.isa).run(function.body);
 }
 
 } // namespace kiln::passes

@@ -2,6 +2,7 @@
 // an estimate of its time, from which the runtime decides whether threads repay waking them.
 #include "ir/builder.h"
 #include "ir/traversal.h"
+#include "passes/cost.h"
 #include "passes/passes.h"
 #include "passes/schedule/estimate.h"
 #include "passes/schedule/streams.h"
@@ -17,6 +18,8 @@ using namespace ir;
 /// Bounds the size of the unrolled body, and with it compile time.
 constexpr std::size_t max_unrolled_nodes = 160;
 
+constexpr int cache_line_bytes = 64;
+
 /// The body that nearly all spans of a walk run, where it has another for its borders.
 const Region& usual_body(const Node& loop) {
     const std::vector<Node>& nodes = loop.body().nodes;
@@ -24,24 +27,59 @@ const Region& usual_body(const Node& loop) {
     return contains<SpanEnds>(loop) && split != nodes.end() ? split->regions[0] : loop.body();
 }
 
-/// Pairs move lanes around, which is done in units of at least four bytes.
+bool takes_lanes_apart(const Node& node) {
+    const Access access = node.is<Load>()    ? node.as<Load>()->access
+                          : node.is<Store>() ? node.as<Store>()->access
+                                             : Access::Scalar;
+    return access == Access::Gather ||
+           (access == Access::Strided && !node.operands.back().is_constant());
+}
+
+/// Whether its vectors may be wider than the machine's, which only plain operators can take.
+bool may_span_registers(const Node& node) {
+    const auto* apply = node.as<Apply>();
+    return apply == nullptr ? !node.is<Load>() && !node.is<Walk>()
+                            : apply->op == Op::Cast || apply->op == Op::Div ||
+                                  apply->op == Op::Select || !is_float(node.operands[0].element());
+}
+
+int widest_vector(std::span<const Value> values) {
+    int widest = 1;
+    for (const Value& value : values)
+        widest = std::max(widest, value.is_vector() ? size_of(value.element()) : 1);
+    return widest;
+}
+
+/// What only starts and finishes an inner loop may take two registers a value, to give that loop
+/// all the lanes. Pairs move lanes around, which is done in units of at least four bytes.
 int widest_element(const Node& loop) {
-    int widest = contains<PairSums, LanePairs>(loop) ? 4 : 1;
-    const auto note = [&](const Values& values) {
-        for (const Value& value : values)
-            widest = std::max(widest, value.is_vector() ? size_of(value.element()) : 1);
-    };
-    note(usual_body(loop).yields);
-    for_each_node(usual_body(loop), [&](const Node& node) {
-        note(node.operands);
-        note(node.results);
+    const auto widest_in = [](const Node& node) {
+        int widest = std::max(widest_vector(node.operands), widest_vector(node.results));
         for (const Region& region : node.regions)
-            note(region.yields);
+            widest = std::max(widest, widest_vector(region.yields));
+        return widest;
+    };
+    const auto is_inner_loop = [](const Node& node) {
+        return (node.is<Loop>() || node.is<Walk>()) && !contains<Loop, Walk>(node.body());
+    };
+    const Region& body = usual_body(loop);
+    const bool has_pairs = contains<PairSums, LanePairs>(loop);
+    const bool has_inner_loop = !has_pairs && any_node(body, is_inner_loop);
+    int widest = std::max(has_pairs                           ? 4
+                          : any_node(body, takes_lanes_apart) ? 2
+                                                              : 1,
+                          widest_vector(body.yields));
+    for_each_node(body, [&](const Node& node) {
+        widest = std::max(widest,
+                          widest_in(node) / (has_inner_loop && may_span_registers(node) ? 2 : 1));
+        if (is_inner_loop(node))
+            for_each_node(node,
+                          [&](const Node& inner) { widest = std::max(widest, widest_in(inner)); });
     });
     const auto* walk = loop.as<Walk>();
     const bool keeps_positions =
         walk != nullptr && std::ranges::any_of(walk->folds, gives_position, &Fold::combiner);
-    return keeps_positions ? 8 : widest;
+    return keeps_positions ? std::max(widest, 4) : widest;
 }
 
 /// How many elements one iteration must cover for the pairs across its lanes; 0 if it has none.
@@ -53,11 +91,17 @@ int pair_capacity(const Node& walk) {
     return capacity;
 }
 
+/// A second vector would only add to the cost of a short row.
+bool is_costly(const Node& node) {
+    return node.is<Apply>() && cost_of(node) >= info(Op::Div).cost;
+}
+
 /// An inner loop is a chain of dependent operations, so it needs several vectors to fill the
 /// pipelines, as many as the registers hold. A math call is cheaper by the batch, and so is a fold
 /// that is free to take its terms in any order.
 int vectors_per_iteration(const Node& walk, const Isa& isa) {
     constexpr std::size_t most = 8;
+    constexpr std::size_t most_nodes_to_pair = 48;
     std::size_t nodes = 1;
     std::size_t carried = 0;
     std::size_t wanted = walk.as<Walk>()->order == Order::Any && !walk.results.empty() ? 4 : 1;
@@ -69,16 +113,39 @@ int vectors_per_iteration(const Node& walk, const Isa& isa) {
         } else if (const auto* apply = node.as<Apply>();
                    apply != nullptr && is_math_call(apply->op, node.result().element())) {
             wanted = most;
+        } else if (apply != nullptr && info(apply->op).operands == Operands::Math) {
+            wanted = std::max<std::size_t>(wanted, 2);
         }
     });
+    // The loop and its hints would cost as much as a small body.
+    if (nodes <= most_nodes_to_pair && isa.vector_bytes < cache_line_bytes &&
+        walk.results.empty() && !any_node(walk, takes_lanes_apart) &&
+        (!walk.as<Walk>()->is_row || !any_node(walk, is_costly)))
+        wanted = std::max<std::size_t>(wanted, 2);
+    // Each lane then has a stream of its own, of which the hardware follows only so many.
+    if (any_node(walk, [](const Node& node) {
+            return node.is<Store>() && node.as<Store>()->access == Access::Strided;
+        }))
+        wanted = std::min<std::size_t>(wanted, 2);
     if (carried > 0)
         wanted = std::min(wanted, static_cast<std::size_t>(isa.vector_registers) / 2 / carried);
     return static_cast<int>(std::bit_floor(
         std::clamp<std::size_t>(max_unrolled_nodes / nodes, 1, std::max<std::size_t>(wanted, 1))));
 }
 
+/// It then ends in a whole span that overlaps the one before, which needs no masks.
+bool may_repeat(const Node& walk) {
+    const Values written = written_buffers(walk);
+    return walk.results.empty() && !walk.as<Walk>()->is_shared &&
+           !any_node(walk, [&](const Node& node) {
+               return node.is<LanePairs>() ||
+                      (node.is<Load>() && std::ranges::contains(written, node.operands[0]));
+           });
+}
+
 void choose_width(Node& node, const Isa& isa) {
     Walk& walk = *node.as<Walk>();
+    walk.may_repeat = may_repeat(node);
     walk.lanes = isa.vector_bytes / widest_element(node);
     if (const int capacity = pair_capacity(node); capacity != 0) {
         const int fewest = walk.order == Order::Pairwise ? rt::pairwise_lanes : walk.lanes;
@@ -101,6 +168,7 @@ void choose_width(Node& node, const Isa& isa) {
                walk.lanes * walk.vectors / 2 >= std::max<std::int64_t>(*count, 8))
             walk.vectors /= 2;
         walk.is_one_span = *count <= std::int64_t{walk.lanes} * walk.vectors;
+        walk.may_repeat &= !walk.is_one_span;
     }
 }
 

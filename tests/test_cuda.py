@@ -10,7 +10,7 @@ from cuda_modules import IS_FOR_GPU, ON_GPU, build_both
 from random_programs import compare, programs
 from random_programs.expressions import BINARY_MATH, UNARY_MATH
 from random_programs.paths import REFERENCE, ROOT, assert_same_bits
-from random_programs.tensors import kernels
+from random_programs.tensors import patterns
 from test_tensors import CALLS, normal, outcome
 from volume import seeds, volume
 
@@ -237,7 +237,7 @@ CALLS_MATH = re.compile(rf"\b({'|'.join(MATH_BOUNDS)}|normal)\(|\*\*")
 
 
 @pytest.mark.parametrize(
-    "generate", [programs.generate, kernels.generate], ids=["flows", "tensors"]
+    "generate", [programs.generate, patterns.generate], ids=["flows", "tensors"]
 )
 @pytest.mark.parametrize("first", SEEDS[::8])
 def test_random_programs(generate, first, tmp_path):

@@ -9,7 +9,7 @@ from textwrap import dedent
 
 import pytest
 from random_programs import programs
-from random_programs.tensors import kernels
+from random_programs.tensors import patterns
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = int(os.environ.get("KILN_PROGRAMS", "16"))
@@ -209,7 +209,7 @@ def test_the_goldens_keep_their_trees(kiln, tmp_path):
             assert kiln("dump", "a.k", "-I", file.parent).stdout == kiln("dump", file).stdout
 
 
-@pytest.mark.parametrize("generate", [programs.generate, kernels.generate])
+@pytest.mark.parametrize("generate", [programs.generate, patterns.generate])
 def test_random_programs_keep_their_trees(kiln, tmp_path, generate):
     sources = [generate(seed).source for seed in range(PROGRAMS)]
     rng = random.Random(0)

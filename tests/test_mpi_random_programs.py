@@ -14,11 +14,11 @@ import pytest
 import volume
 from random_programs import compare, programs
 from random_programs.paths import KILN, output_of
-from random_programs.tensors import kernels
+from random_programs.tensors import patterns
 from ranks import run_on_ranks
 
 SEEDS = volume.seeds(8, 32)
-GRAMMARS = {"flows": programs.generate, "tensors": kernels.generate}
+GRAMMARS = {"flows": programs.generate, "tensors": patterns.generate}
 
 
 def shared_ports(entry):

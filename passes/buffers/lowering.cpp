@@ -90,6 +90,9 @@ void Lowering::move_arrays(std::span<const Value> arrays, const Values& destinat
 
 Value Lowering::lower_read(const Node& node) {
     const Value& array = node.operands[0];
+    // An undefined array has no memory, and only code that never runs reads it.
+    if (mapped(array).is_array())
+        return Value::number(array.element(), 0);
     const Value position =
         iteration_.sweep != nullptr && reads_own_element(node, *iteration_.sweep)
             ? iteration_.position

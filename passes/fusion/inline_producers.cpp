@@ -121,7 +121,8 @@ private:
         if (producer.must_be_stored || producer.chain >= max_chain)
             return;
         if (producer.reduces)
-            producer.is_inlined = scope_ == Scope::Everything && takes_epilogue(producer);
+            producer.is_inlined = scope_ == Scope::Everything &&
+                                  (is_term_of_a_fold(producer) || takes_epilogue(producer));
         else
             producer.is_inlined =
                 is_worth_inlining(producer) && (scope_ == Scope::Everything || producer.replicates);
@@ -133,6 +134,14 @@ private:
             (producer.node->results.size() == 1 || !producer.is_read_elsewhere);
         return is_computed_once || (producer.cost <= max_recomputed_cost &&
                                     producer.cost * producer.most_reads <= max_repeated_cost);
+    }
+
+    /// A fold along a short axis will be unrolled, and is then as any other term.
+    bool is_term_of_a_fold(const Producer& producer) const {
+        return producer.readers.size() == 1 && !producer.is_read_repeatedly &&
+               producer.node->results.size() == 1 && folds_only_short_axes(*producer.node) &&
+               std::ranges::none_of(inlined_into(*producer.node), &Producer::reduces) &&
+               contains<Sweep>(producer.readers[0]->body());
     }
 
     bool takes_epilogue(const Producer& producer) {

@@ -2,6 +2,7 @@
 
 #include "ir/traversal.h"
 #include "ir/variation.h"
+#include "passes/nests/short_loops.h"
 
 #include <algorithm>
 
@@ -97,6 +98,15 @@ bool is_plain_map(const Node& node) {
 bool reduces_an_axis(const Node& sweep) {
     return contains<Sweep, Intrinsic>(sweep.body()) ||
            std::ranges::any_of(sweep.body().nodes, folds_in_order);
+}
+
+bool folds_only_short_axes(const Node& sweep) {
+    return !any_node(sweep.body(), [](const Node& node) {
+        const auto* fold = node.as<Sweep>();
+        return fold != nullptr ? !is_short(element_count(fold->domain)) ||
+                                     node.results.size() > fold->folds.size()
+                               : node.is<Loop>() || node.is<Intrinsic>();
+    });
 }
 
 bool reduce_alike(const Node& a, const Node& b) {

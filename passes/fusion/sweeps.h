@@ -11,6 +11,7 @@ bool gives_scalars(const ir::Node& sweep);
 bool is_plain_map(const ir::Node& node);
 
 bool reduces_an_axis(const ir::Node& sweep);
+bool folds_only_short_axes(const ir::Node& sweep);
 /// Whether both fold along an axis of some array that they share, and so want the same lanes. A sum
 /// in index order stays alone, where it can become a matrix product.
 bool reduce_alike(const ir::Node& a, const ir::Node& b);

@@ -31,10 +31,11 @@ bool can_store(const Region& region, const Variation& across) {
 }
 
 /// The accesses that would take one lane at a time.
-int count_scattered(const Node& loop, const Variation& lanes) {
+int count_scattered(const Node& loop, const Variation& lanes,
+                    const std::vector<const Node*>& hoisted = {}) {
     int scattered = 0;
     for_each_node(loop, [&](const Node& node) {
-        if (!is_access(node))
+        if (!is_access(node) || std::ranges::contains(hoisted, &node))
             return;
         const std::optional<Extent> stride = lanes.stride(node.operands[1]);
         const std::int64_t step =
@@ -44,14 +45,27 @@ int count_scattered(const Node& loop, const Variation& lanes) {
     return scattered;
 }
 
+/// As `cumsum` does along the last axis: one operation between a load and a store of each lane.
+bool only_scans_rows(const Node& loop, const Variation& across) {
+    const auto is_work = [](const Node& node) {
+        return node.is<Apply>() && node.result().element() != ScalarType::I64 &&
+               node.as<Apply>()->op != Op::Cast;
+    };
+    return contains<Store>(loop) && count_scattered(loop, across) > 1 &&
+           std::ranges::count_if(loop.body().nodes, is_work) <= 1 &&
+           !contains<Loop, Walk, If>(loop.body());
+}
+
 /// A loop that does little besides taking its operands lane by lane, as that of a sparse row does,
 /// is faster in scalars.
 bool is_mostly_scattered(const Node& walk, const Variation& across) {
     constexpr double least_work_per_access = 4;
     bool found = false;
     for_each_node(walk, [&](const Node& loop) {
-        if (!loop.is<Loop>() ||
-            !(across.varies(loop.operands[0]) || across.varies(loop.operands[1])))
+        if (!loop.is<Loop>())
+            return;
+        found |= only_scans_rows(loop, across);
+        if (!across.varies(loop.operands[0]) && !across.varies(loop.operands[1]))
             return;
         double work = 0;
         for_each_node(loop,
@@ -96,6 +110,27 @@ std::optional<Extent> common_count(const Node& walk) {
 
 } // namespace
 
+std::vector<const Node*> invariant_loads(IndexAlgebra& algebra, const Node& walk,
+                                         const Node& loop) {
+    const Variation across(algebra, walk.body(), walk.body().parameters[0]);
+    if (loop.is<Loop>() && (across.varies(loop.operands[0]) || across.varies(loop.operands[1])))
+        return {};
+    const ValueSet inner = defined_values(loop);
+    const Values written = written_buffers(loop);
+    std::vector<const Node*> loads;
+    for (const Node& node : loop.body().nodes) {
+        if (!node.is<Load>() || std::ranges::contains(written, node.operands[0]))
+            continue;
+        const std::optional<Extent> stride = across.stride(node.operands[1]);
+        if (stride != 0 && stride != 1 &&
+            !algebra.has_atom(algebra.of(node.operands[1]), [&](const auto& atom) {
+                return atom.value && inner.contains(atom.value);
+            }))
+            loads.push_back(&node);
+    }
+    return loads;
+}
+
 LaneChoice choose_lanes(IndexAlgebra& algebra, const Node& walk) {
     const Region& body = walk.body();
     if (contains<LanePairs, Binned>(body) &&
@@ -112,7 +147,7 @@ LaneChoice choose_lanes(IndexAlgebra& algebra, const Node& walk) {
     int scattered_along = 0;
     for (const Node* inner : innermost_walks(walk)) {
         const Variation along(algebra, inner->body(), inner->body().parameters[0]);
-        scattered_across += count_scattered(*inner, across);
+        scattered_across += count_scattered(*inner, across, invariant_loads(algebra, walk, *inner));
         scattered_along += count_scattered(*inner, along);
     }
     if (scattered_across <= scattered_along)

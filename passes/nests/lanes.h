@@ -12,6 +12,11 @@ struct LaneChoice {
     std::string why_not;
 };
 
+/// The loads directly in an inner loop of the walk that take the lanes one by one, and are the same
+/// in each iteration of that loop.
+std::vector<const ir::Node*> invariant_loads(ir::IndexAlgebra& algebra, const ir::Node& walk,
+                                             const ir::Node& loop);
+
 /// The algebra knows the walk.
 LaneChoice choose_lanes(ir::IndexAlgebra& algebra, const ir::Node& walk);
 

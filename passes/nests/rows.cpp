@@ -111,7 +111,10 @@ bool transposes(IndexAlgebra& algebra, const Node& walk, const Extent& length) {
     return std::ranges::any_of(walk.body().nodes, [&](const Node& node) {
         const std::optional<Extent> stride =
             node.is<Load>() ? along.stride(node.operands[1]) : std::nullopt;
-        return stride && !is_short(*stride) && down.stride(node.operands[1]) == 1;
+        if (!stride || *stride == 0 || *stride == 1)
+            return false;
+        const std::optional<Extent> step = down.stride(node.operands[1]);
+        return step == 0 || (step == 1 && !is_short(*stride));
     });
 }
 

@@ -14,7 +14,8 @@ std::optional<ir::Extent> row_length(ir::IndexAlgebra& algebra, const ir::Node& 
 ir::Values split_into_rows(IndexRewriter& rewriter, const ir::Node& walk, const ir::Extent& length,
                            ir::Spread spread);
 
-/// Whether the walk is plain arithmetic on some array that it reads down the rows, not along them.
+/// Whether the walk is plain arithmetic on some array that it reads down the rows, not along them,
+/// or with gaps that are the same in each row.
 bool transposes(ir::IndexAlgebra& algebra, const ir::Node& walk, const ir::Extent& length);
 
 /// Adds a walk over bands of rows, whose lanes go along the band and down it in an inner loop. The

@@ -42,6 +42,19 @@ Values results_of(const Walk& walk, const Values& running) {
     return results;
 }
 
+/// Takes `count` terms from `first` on. It counts positions from there, in the type of their start.
+Values add_loop(Builder& b, Rewriter& rewriter, const Node& walk, const Value& first,
+                const Value& count, const Values& starts) {
+    const Values running = twins(starts);
+    const Value counter(Type::scalar(ScalarType::I64), "j");
+    b.open(join({counter}, running));
+    const Values terms =
+        rewriter.inline_region(walk.body(), Values{b.apply(Op::Add, {first, counter})});
+    const Value position = starts.empty() ? counter : b.cast(counter, starts[1].element());
+    Region body = b.close(advance(b, *walk.as<Walk>(), running, terms, position));
+    return b.loop({}, Value::index(0), count, starts, std::move(body));
+}
+
 /// Each term has a lane to itself. NumPy joins neighbours, and the blocked order halves.
 Value join_lanes(Builder& builder, Order order, Combiner combiner, Values lanes) {
     const ScalarType type = lanes[0].element();
@@ -132,14 +145,32 @@ bool runs_in_index_order(const Walk& walk, bool is_below_eight) {
 
 Values as_loop(Builder& builder, Rewriter& rewriter, const Node& walk) {
     const Walk& header = *walk.as<Walk>();
+    return results_of(header, add_loop(builder, rewriter, walk, Value::index(0),
+                                       builder.extent(header.count()), starts_of(walk)));
+}
+
+Values as_nested_loops(Builder& b, Rewriter& rewriter, const Node& walk) {
+    constexpr std::int64_t longest_run = std::int64_t{1} << 30;
+    const Walk& header = *walk.as<Walk>();
+    if (header.folds.size() != 1 || !gives_position(header.folds[0].combiner) ||
+        size_of(walk.body().yields[0].element()) > 4)
+        return as_loop(b, rewriter, walk);
+    const Value count = b.extent(header.count());
+    const Value runs = b.apply(
+        Op::Quotient, {b.extent(header.count() + longest_run - 1), Value::index(longest_run)});
     const Values starts = starts_of(walk);
     const Values running = twins(starts);
-    const Value position(Type::scalar(ScalarType::I64), "j");
-    const Value count = builder.extent(header.count());
-    builder.open(join({position}, running));
-    const Values terms = rewriter.inline_region(walk.body(), {&position, 1});
-    Region body = builder.close(advance(builder, header, running, terms, position));
-    return results_of(header, builder.loop({}, Value::index(0), count, starts, std::move(body)));
+    const Value run(Type::scalar(ScalarType::I64), "run");
+    b.open(join({run}, running));
+    const Value first = b.apply(Op::Mul, {run, Value::index(longest_run)});
+    const Value length =
+        b.apply(Op::Min, {b.apply(Op::Sub, {count, first}), Value::index(longest_run)});
+    const Value none = Value::integer(ScalarType::I32, -1);
+    const Values found = add_loop(b, rewriter, walk, first, length, {running[0], none});
+    const Value position = b.select(b.apply(Op::Eq, {found[1], none}), running[1],
+                                    b.apply(Op::Add, {first, b.cast(found[1], ScalarType::I64)}));
+    return results_of(header,
+                      b.loop({}, Value::index(0), runs, starts, b.close({found[0], position})));
 }
 
 Values unrolled(Builder& builder, Rewriter& rewriter, const Node& walk) {

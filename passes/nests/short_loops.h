@@ -16,6 +16,9 @@ bool runs_in_index_order(const ir::Walk& walk, bool is_below_eight);
 /// What replaces such a walk, which `rewriter` has come to.
 ir::Values as_loop(ir::Builder& builder, ir::Rewriter& rewriter, const ir::Node& walk);
 
+/// The same, except that a search among narrow terms counts in 32 bits, which keeps its lanes.
+ir::Values as_nested_loops(ir::Builder& builder, ir::Rewriter& rewriter, const ir::Node& walk);
+
 /// What replaces a short walk in any order.
 ir::Values unrolled(ir::Builder& builder, ir::Rewriter& rewriter, const ir::Node& walk);
 

@@ -30,23 +30,28 @@ void allow_streaming(Node& walk) {
 }
 
 /// An inner loop has an order of its own, so only what each span loads once is read ahead.
-void read_ahead(Region& region, const ValueSet& scratch) {
+void read_ahead(Region& region, ValueSet skipped) {
     Builder builder;
     builder.open(region.parameters);
-    ValueSet done;
+
     for (Node& node : region.nodes) {
         builder.location = node.location;
         const auto* walk = node.as<Walk>();
         if (node.is<If>() || (walk != nullptr && walk->spread != Spread::Nothing))
-            read_ahead(node.body(), scratch);
+            read_ahead(node.body(), skipped);
+        // Later passes over a row find it in cache.
+        if (walk != nullptr)
+            for_each_node(node, [&](const Node& inner) {
+                if (inner.is<Prefetch>())
+                    skipped.insert(inner.operands[0]);
+            });
         if (node.is<If>() && contains<Walk>(node))
-            read_ahead(node.regions[1], scratch);
+            read_ahead(node.regions[1], skipped);
         const auto* load = node.as<Load>();
         if (load != nullptr && load->access == Access::Contiguous && node.operands.size() == 2) {
             const Value& buffer = node.operands[0];
             const Value distance = Value::index(read_ahead_bytes / size_of(buffer.element()));
-            if (!scratch.contains(buffer) && !is_on_stack(buffer.type()) &&
-                done.insert(buffer).second)
+            if (!is_on_stack(buffer.type()) && skipped.insert(buffer).second)
                 builder.make(Prefetch{},
                              {buffer, builder.apply(Op::Add, {node.operands[1], distance})});
         }
@@ -59,8 +64,15 @@ void read_ahead(Region& region, const ValueSet& scratch) {
 
 void add_stream_hints(Node& walk) {
     allow_streaming(walk);
-    if (!contains<Prefetch>(walk))
-        read_ahead(walk.body(), defined_values(walk));
+    ValueSet skipped = defined_values(walk);
+    for_each_node(walk, [&](const Node& node) {
+        if (node.is<Prefetch>())
+            skipped.insert(node.operands[0]);
+    });
+    // A loop of walks goes on in another row, and not along this one.
+    if (!any_node(walk,
+                  [](const Node& node) { return node.is<Loop>() && contains<Prefetch>(node); }))
+        read_ahead(walk.body(), skipped);
 }
 
 } // namespace kiln::passes

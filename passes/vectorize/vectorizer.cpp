@@ -97,8 +97,15 @@ Values Vectorizer::vectorize_pairs(const Node& node) {
 
 Values Vectorizer::vectorize_apply(const Node& node) {
     Values operands = mapped(node.operands);
-    if (std::ranges::none_of(operands, &Value::is_vector) || operands.size() == 1)
+    if (std::ranges::none_of(operands, &Value::is_vector))
         return copy(node);
+    if (operands.size() == 1) {
+        const Value result = copy(node)[0];
+        if (node.as<Apply>()->op == Op::Cast && is_integer(operands[0].element()) &&
+            size_of(operands[0].element()) < size_of(result.element()))
+            narrow_forms_[result] = operands[0];
+        return {result};
+    }
     const Apply& apply = *node.as<Apply>();
     const Value lowest = apply.op == Op::Add ? lowest_of_sum(operands) : Value();
     for (std::size_t i = apply.op == Op::Select ? 1 : 0; i < operands.size(); ++i)
@@ -128,7 +135,10 @@ Values Vectorizer::vectorize_access(const Node& node) {
     Accesses::Pattern pattern =
         accesses_ != nullptr ? accesses_->pattern_of(node, mask) : Accesses::Pattern();
     if (pattern.access == Access::Gather)
-        pattern = {Access::Gather, widen(operands[1]), {mask_}};
+        pattern = {Access::Gather,
+                   narrow_forms_.contains(operands[1]) ? narrow_forms_[operands[1]]
+                                                       : widen(operands[1]),
+                   {mask_}};
     operands[1] = pattern.position;
     if (node.is<Load>())
         return {builder().make(Load{pattern.access}, join(operands, pattern.more),

@@ -45,6 +45,8 @@ private:
     ir::ValueMap<std::size_t> needed_side_; // of results of branches
     Accesses* accesses_ = nullptr;          // of the walk at hand
     ir::ValueMap<ir::Value> lowest_lane_;   // of vectors that count up with the position
+    ir::ValueMap<ir::Value>
+        narrow_forms_; // of widened integers, with which a gather keeps its lanes
     ir::Value live_;
     ir::Value mask_; // the lanes for which the code at hand runs
 };

@@ -14,6 +14,9 @@ namespace {
 
 /// The front should stay within the second level of cache.
 constexpr i64 front_bytes = i64{384} << 10;
+/// Where that holds too few steps to matter, it takes a thread's part of the third.
+constexpr i64 wide_front_bytes = i64{6} << 20;
+constexpr i64 fewest_steps = 12;
 /// Of the rows of one call, which repay its overhead.
 constexpr i64 call_bytes = i64{32} << 10;
 constexpr i64 most_times_per_round = 64;
@@ -58,7 +61,9 @@ struct Round {
 };
 
 i64 steps_per_round(const Stencil& stencil, i64 bands) {
-    const i64 cached_rows = front_bytes / stencil.row_bytes;
+    const i64 cached_rows =
+        std::max(front_bytes / stencil.row_bytes,
+                 std::min(wide_front_bytes / stencil.row_bytes, fewest_steps * stencil.radius));
     const i64 band_rows = stencil.rows / bands;
     // The triangles of two borders must not meet.
     const i64 rows = bands > 1 ? std::min(cached_rows, band_rows / 2) : cached_rows;

@@ -68,51 +68,47 @@ struct Chains {
     }
 };
 
-/// The least or the greatest of floats, as that of integers in the same order, which compare
-/// faster. The keys of all NaNs wrap around to the end that wins.
-template <class Fold, template <class> class Extreme, int Lanes>
-struct OrderedKeys {
+/// The least or the greatest of floats by the processor's own rule, which is faster. What that
+/// overlooks is kept beside it: NaNs, and the signs that decide between two zeros.
+template <class Fold, int Lanes>
+struct QuickExtreme {
     using T = typename Fold::Term;
-    using Keys = SignedLike<Vector<T, Lanes>>;
-    using Key = Element<Keys>;
+    using V = Vector<T, Lanes>;
+    static constexpr bool is_max = __is_same(Fold, Max<T>);
+    V best;
+    UnsignedLike<V> signs;
+    SignedLike<V> nans;
 
-    Keys best;
+    KILN_INLINE explicit QuickExtreme(i64)
+        : best(filled<V>(Fold::identity())), signs(bits_of(best)), nans() {}
 
-    KILN_INLINE explicit OrderedKeys(i64) : best(filled<Keys>(Extreme<Key>::identity())) {}
-
-    /// Reverses the order of the negative numbers, and so undoes itself.
-    template <class K>
-    KILN_INLINE static K mirrored(K bits) {
-        return bits ^ ((bits >> (8 * sizeof(Key) - 1)) & highest<Key>);
-    }
-
-    /// Takes the key of the fold's identity to that of the integers.
-    KILN_INLINE static Key shift() {
-        return subtract(Extreme<Key>::identity(), mirrored(as_signed(Fold::identity())));
-    }
+    KILN_INLINE static V better(V a, V b) { return is_max ? (a > b ? a : b) : (a < b ? a : b); }
 
     template <class Terms, int Parts>
     KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
         terms = only_live<Fold>(terms, at);
-        Keys found = filled<Keys>(Extreme<Key>::identity());
+        V found = part_of(terms, 0);
         KILN_UNROLL
-        for (int part = 0; part < Parts; ++part)
-            found = Extreme<Key>::combine(
-                found, Sum<Key>::combine(mirrored(as_signed(part_of(terms, part))),
-                                         filled<Keys>(shift())));
-        best = Extreme<Key>::combine(best, found);
+        for (int part = 0; part < Parts; ++part) {
+            const V term = part_of(terms, part);
+            found = part > 0 ? better(found, term) : term;
+            signs = is_max ? signs & bits_of(term) : signs | bits_of(term);
+            nans |= as_signed(term != term); // NOLINT(misc-redundant-expression)
+        }
+        best = better(best, found);
     }
 
     KILN_INLINE T finish() {
-        const Key key = combine_lanes<Extreme<Key>, Lanes / 2, false>(best);
-        return __builtin_bit_cast(T, mirrored(subtract(key, shift())));
+        const auto bits = is_max ? bits_of(best) & (signs | ~sign_bit<V>())
+                                 : bits_of(best) | (signs & sign_bit<V>());
+        return combine_lanes<Fold, Lanes / 2, false>(from_bits<V>(bits | bits_of(nans)));
     }
 };
 
 template <int Lanes, template <class> class Extreme, class T>
 KILN_INLINE auto any_order_accumulator(const Extreme<T>*, i64 first) {
     if constexpr (is_real<T>)
-        return OrderedKeys<Extreme<T>, Extreme, Lanes>(first);
+        return QuickExtreme<Extreme<T>, Lanes>(first);
     else
         return Chains<Extreme<T>, Lanes, 1>(first);
 }

@@ -90,21 +90,12 @@ KILN_INLINE V load_masked(const void* from, int skipped, int live) {
     return load_vector<V>(&words);
 }
 
-template <class V>
-KILN_INLINE void store_masked(void* to, V vector, int live) {
-    Vector<i32, 8> words{};
-    store_vector(&words, vector);
-    __builtin_ia32_maskstored256(static_cast<Vector<i32, 8>*>(to), word_mask<V>(live), words);
-}
-
 #else
 
 template <class T>
 inline constexpr bool has_masked_moves = false;
 template <class V>
 V load_masked(const void* from, int skipped, int live);
-template <class V>
-void store_masked(void* to, V vector, int live);
 
 #endif
 
@@ -152,25 +143,29 @@ KILN_INLINE void store_pieces(char* to, V bytes, int count, Indices<Byte...>) {
         store_pieces<Size / 2, Least>(to, rest, count, IndicesBelow<Size / 2>{});
 }
 
+/// `live` is less than all of them.
+template <class V>
+KILN_INLINE void store_first_lanes(Element<V>* to, V vector, int live) {
+    constexpr int size = sizeof vector;
+    store_pieces<size / 2, sizeof *to>(reinterpret_cast<char*>(to),
+                                       __builtin_bit_cast(Vector<u8, size>, vector),
+                                       live * int{sizeof *to}, IndicesBelow<size / 2>{});
+}
+
 template <class T, int Lanes, int Parts>
 KILN_INLINE void store(T* array, Span<Lanes, Parts> at, Vec<T, Lanes, Parts> value) {
-    if constexpr (constexpr int size = sizeof value; Parts == 1)
-        if (at.live != at.width)
-            return store_pieces<size / 2, sizeof(T)>(reinterpret_cast<char*>(array + at.first),
-                                                     __builtin_bit_cast(Vector<u8, size>, value),
-                                                     at.live * int{sizeof(T)},
-                                                     IndicesBelow<size / 2>{});
-    if constexpr (!has_masked_moves<T>)
-        if (at.live != at.width)
-            return store_live(array + at.first, 1, at, value);
+    T* to = array + at.first;
+    Vector<T, Lanes> rest = part_of(value, 0);
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part) {
-        T* const to = array + at.first + part * Lanes;
-        if (at.live == at.width)
+        if (at.live >= (part + 1) * Lanes) {
             store_vector(to, part_of(value, part));
-        else if constexpr (has_masked_moves<T>)
-            store_masked(to, part_of(value, part), live_in(at, part));
+            to += Lanes;
+            rest = part_of(value, part + 1 < Parts ? part + 1 : part);
+        }
     }
+    if (at.live != at.width)
+        store_first_lanes(to, rest, at.live % Lanes);
 }
 
 template <class V, class T, int Stride, int... Lane>
@@ -249,17 +244,37 @@ KILN_INLINE void store(Field field, Span<Lanes, Parts> at, V value) {
         store_field(field, at.first + part * Lanes, part_of(value, part), IndicesBelow<Lanes>{});
 }
 
+/// Whether the span can be streamed to an array that is large enough for that. Short rows that are
+/// not all aligned would keep mixing the two kinds of store in one line.
+template <class T, class At>
+KILN_INLINE bool is_aligned_run(const T* array, At at) {
+    const int skew =
+        static_cast<int>(reinterpret_cast<uintptr_t>(array + at.first) % stream_granule);
+    if constexpr (requires { at.skew; }) {
+        if (at.run < least_aligned_run && at.run * sizeof(T) % stream_granule != 0)
+            return false;
+        *at.skew = skew / int{sizeof(T)};
+    }
+    return skew == 0;
+}
+
 /// Stores to an array of `count` elements whose old contents are not needed.
-template <class Array, int Lanes, int Parts, class V>
-KILN_INLINE void overwrite(Array array, i64 count, Span<Lanes, Parts> at, V value) {
+template <class Array, class At, class V>
+KILN_INLINE void overwrite(Array array, i64 count, At at, V value) {
     if constexpr (requires { *array; } && sizeof(V) % stream_granule == 0) {
-        if (at.live == at.width && is_worth_streaming(array + at.first, count * sizeof(*array)))
+        if (at.live == at.width && count >= streaming_threshold / i64{sizeof(*array)})
             [[unlikely]] {
-            KILN_UNROLL
-            for (unsigned byte = 0; byte < sizeof(V); byte += stream_granule)
-                stream(reinterpret_cast<char*>(array + at.first) + byte,
-                       reinterpret_cast<const char*>(&value) + byte);
-            return;
+            if (is_aligned_run(array, at)) {
+                // Through a copy, or the compiler would split the ordinary stores into granules
+                // too.
+                Element<V> lanes[at.width];
+                store(lanes, at.from(0), value);
+                KILN_UNROLL
+                for (unsigned byte = 0; byte < sizeof(V); byte += stream_granule)
+                    stream(reinterpret_cast<char*>(array + at.first) + byte,
+                           reinterpret_cast<const char*>(lanes) + byte);
+                return;
+            }
         }
     }
     store(array, at, value);

@@ -118,6 +118,25 @@ KILN_INLINE V pick_every(const Element<V>* first, [[maybe_unused]] int size,
                                             : Lane)...);
 }
 
+/// The same for lanes that fill little of a register: half of them lie in each of two wider loads.
+template <class V, int Stride, int Wide, int... Lane>
+KILN_INLINE V pick_from_two(const Element<V>* first, Indices<Lane...>) {
+    constexpr int n = lanes_of<V>;
+    constexpr int second = (n - 1) * Stride + 1 - Wide;
+    using Loaded = Vector<Element<V>, Wide>;
+    return __builtin_shufflevector(
+        load_vector<Loaded>(first), load_vector<Loaded>(first + second),
+        (Lane < n / 2 ? Lane * Stride : Wide + Lane * Stride - second)...);
+}
+
+template <class V, int Stride, int... Lane>
+KILN_INLINE V pick_unmasked(const Element<V>* first, Indices<Lane...> lanes) {
+    if constexpr ((Stride == 3 || Stride == 4) && 2 * sizeof(V) <= 16)
+        return pick_from_two<V, Stride, 2 * lanes_of<V>>(first, lanes);
+    else
+        return pick_every<V, Stride, Stride, false>(first, 0, lanes);
+}
+
 template <class V, int... Lane>
 KILN_INLINE V reversed(V lanes, Indices<Lane...>) {
     return __builtin_shufflevector(lanes, lanes, (lanes_of<V> - 1 - Lane)...);
@@ -139,7 +158,7 @@ KILN_INLINE auto load_every(Array array, Span<Lanes, Parts> at) {
                 const T* lowest =
                     array + (at.first + (part * Lanes + (Stride < 0 ? Lanes - 1 : 0)) * Stride);
                 const V picked = at.live == at.width
-                                     ? pick_every<V, step, step, false>(lowest, 0, lanes)
+                                     ? pick_unmasked<V, step>(lowest, lanes)
                                      : pick_every<V, step, step, can_mask>(
                                            lowest, (live_in(at, part) - 1) * step + 1, lanes);
                 part_of(result, part) = Stride < 0 ? reversed(picked, lanes) : picked;
@@ -174,10 +193,16 @@ template <class Array, int Lanes, int Parts>
 KILN_INLINE void prefetch([[maybe_unused]] Array array, [[maybe_unused]] i64 count,
                           [[maybe_unused]] Span<Lanes, Parts> at) {
     if constexpr (is_dense<Array>) {
-        if (count < prefetch_threshold / i64{sizeof(*array)})
-            return;
-        KILN_UNROLL
-        for (unsigned byte = 0; byte < at.width * sizeof(*array); byte += 64)
-            __builtin_prefetch(reinterpret_cast<const char*>(array + at.first) + byte, 0, 2);
+        if (count >= prefetch_threshold / i64{sizeof(*array)}) [[unlikely]] {
+            KILN_UNROLL
+            for (unsigned byte = 0; byte < at.width * sizeof(*array); byte += 64)
+                __builtin_prefetch(reinterpret_cast<const char*>(array + at.first) + byte, 0, 2);
+        }
     }
+}
+
+/// The same for an array that `overwrite` fills, unless it is large enough to be streamed.
+template <class Array, int Lanes, int Parts>
+KILN_INLINE void prefetch_result(Array array, i64 count, Span<Lanes, Parts> at) {
+    prefetch(array, count < streaming_threshold / i64{sizeof(array[0])} ? count : 0, at);
 }

@@ -128,6 +128,18 @@ struct Span {
     KILN_INLINE Span from(i64 position) const { return {position, live}; }
 };
 
+/// A span of a walk that may run an element twice, and so can start anywhere.
+template <int Lanes, int Parts = 1>
+struct Overlap : Span<Lanes, Parts> {
+    i64 run;   // how many elements the loop around it has
+    int* skew; // where a store says by how many elements it misses its alignment
+
+    KILN_INLINE Overlap from(i64 position) const { return {{position, this->live}, run, skew}; }
+};
+
+/// A shorter run does not repay one more span for the sake of alignment.
+inline constexpr i64 least_aligned_run = 512;
+
 template <class T, int Lanes, int Parts>
 KILN_INLINE auto splat(Span<Lanes, Parts>, T value) {
     return uniform<Vec<T, Lanes, Parts>>(value);

@@ -173,6 +173,16 @@ KILN_INLINE bool any_lane(M mask) {
 #ifdef __clang__
         return __builtin_reduce_or(as_signed(mask)) < 0;
 #else
+#if defined(__x86_64__) && !defined(KILN_DEVICE)
+        if constexpr (sizeof(M) == 16)
+            return __builtin_ia32_pmovmskb128(__builtin_bit_cast(Vector<char, 16>, mask)) != 0;
+        if constexpr (sizeof(M) == 32)
+            return __builtin_ia32_pmovmskb256(__builtin_bit_cast(Vector<char, 32>, mask)) != 0;
+#if KILN_VECTOR_BYTES == 64
+        if constexpr (sizeof(M) == 64)
+            return __builtin_ia32_cvtb2mask512(__builtin_bit_cast(Vector<char, 64>, mask)) != 0;
+#endif
+#endif
         Element<M> any = 0;
         KILN_UNROLL
         for (int lane = 0; lane < lanes_of<M>; ++lane)
@@ -192,17 +202,51 @@ KILN_INLINE V lane_numbers() {
     return lane_numbers<V>(IndicesBelow<lanes_of<V>>{});
 }
 
-/// Floats saturate when they become integers, and NaN gives 0.
+/// Only AVX2 lacks conversions between floats and 64-bit integers.
+template <class V>
+inline constexpr bool converts_by_halves = lanes_of<V> > 1 && vector_bytes == 32;
+
+/// Each half takes the low bits of an f64 as it is, so only their sum rounds.
+template <class V>
+KILN_INLINE Like<f64, V> f64_from_halves(V v) {
+    using Real = Like<f64, V>;
+    const Real low = from_bits<Real>((bits_of(v) & 0xFFFFFFFFU) | bits_of(0x1p52));
+    const Real high = from_bits<Real>((bits_of(v) >> 32) ^ bits_of(0x1p84 + 0x1p63));
+    return high - (0x1p84 + 0x1p63 + 0x1p52) + low;
+}
+
 template <class T, class V>
-KILN_INLINE Like<T, V> convert(V v) {
-    if constexpr (is_real<V> && !is_real<T>) {
-        const V low = filled<V>(Element<V>(lowest<T>));
+KILN_INLINE Like<T, V> saturated(V v) {
+    const V low = filled<V>(Element<V>(lowest<T>));
+    if constexpr (sizeof(T) < 4) {
+        const V high = filled<V>(highest<T>);
+        // NOLINTNEXTLINE(misc-redundant-expression): only a NaN differs from itself
+        const V number = is_signed<T> ? (v == v ? v : V{}) : v;
+        const V above = number > low ? number : low;
+        return cast_lanes<T>(cast_lanes<i32>(above < high ? above : high));
+    } else {
+        if constexpr (converts_by_halves<V> && __is_same(T, i64)) {
+            const V size = from_bits<V>(bits_of(v) << 1 >> 1);
+            if (!any_lane(!(size < filled<V>(0x1p31)))) [[likely]]
+                return cast_lanes<T>(cast_lanes<i32>(v));
+        }
         const V past_high = filled<V>(Element<V>(highest<T> / 2 + 1) * 2);
         const V in_range = v < past_high ? (v < low ? low : v) : V{};
         return select(v >= past_high, filled<Like<T, V>>(highest<T>), cast_lanes<T>(in_range));
-    } else {
-        return cast_lanes<T>(v);
     }
+}
+
+/// Floats saturate when they become integers, and NaN gives 0.
+template <class T, class V>
+KILN_INLINE Like<T, V> convert(V v) {
+    if constexpr (is_real<V> && !is_real<T>)
+        return saturated<T>(v);
+    else if constexpr (converts_by_halves<V> && __is_same(T, f64) && __is_same(Element<V>, i64))
+        return f64_from_halves(v);
+    else if constexpr (is_real<T> && sizeof(Element<V>) < 4)
+        return cast_lanes<T>(cast_lanes<i32>(v));
+    else
+        return cast_lanes<T>(v);
 }
 
 template <class V>

@@ -52,7 +52,9 @@ struct Walk<order, At, Body, Indices<Position...>, Folds...> {
     KILN_INLINE static void leaf(Body body, i64 first, i64 count, [[maybe_unused]] void* result,
                                  Accumulators... accumulators) {
         const i64 end = first + count;
-        if constexpr (has_lanes) {
+        if constexpr (requires(At at) { at.skew; }) {
+            overlapping_leaf(body, first, count);
+        } else if constexpr (has_lanes) {
             for (; first + At::width <= end; first += At::width)
                 body(At{first, At::width}, accumulators...);
             if (first < end)
@@ -62,6 +64,28 @@ struct Walk<order, At, Body, Indices<Position...>, Folds...> {
                 body(first, accumulators...);
         }
         ((value<Position, Folds>(result) = accumulators.finish()), ...);
+    }
+
+    /// The loop runs up to three times: for the first span, for those that are aligned, and for the
+    /// one that ends where the elements do.
+    KILN_INLINE static void overlapping_leaf(const Body& body, i64 first, i64 count) {
+        const i64 end = first + count;
+        const i64 last = end - At::width;
+        int skew = 0;
+        if (count < At::width) {
+            if (count > 0)
+                body(At{{first, static_cast<int>(count & (At::width - 1))}, count, &skew});
+            return;
+        }
+        for (i64 stop = count < least_aligned_run ? last : first;; stop = last) {
+            do {
+                body(At{{first, At::width}, count, &skew});
+                first += At::width;
+            } while (first <= stop);
+            if (first == end)
+                return;
+            first = min(first - skew, last);
+        }
     }
 
     /// Takes one logical lane after another, and then NumPy's remainder, so the body is compiled

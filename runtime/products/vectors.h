@@ -35,14 +35,15 @@ KILN_INLINE Register<T> load_first(const T* from, int live) {
 
 template <class T>
 KILN_INLINE void store_first(T* to, Register<T> vector, int live) {
-    if constexpr (has_masked_moves<T>) {
-        store_masked(to, vector, live);
-    } else {
-        KILN_UNROLL
-        for (int lane = 0; lane < lanes<T>; ++lane)
-            if (lane < live)
-                to[lane] = vector[lane];
-    }
+    // Before AVX-512, a masked store takes dozens of cycles on AMD's cores.
+#if KILN_VECTOR_BYTES == 64
+    store_masked(to, vector, live);
+#else
+    if (live == lanes<T>)
+        store_vector(to, vector);
+    else
+        store_first_lanes(to, vector, live);
+#endif
 }
 
 #include "kiln/products/matrix.h"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from random_programs import programs
-from random_programs.tensors import kernels
+from random_programs.tensors import patterns
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -60,7 +60,7 @@ def sources(random_programs):
     texts = [file.read_text() for file in sorted(files)]
     texts += [text for page in sorted(ROOT.glob("docs/*.md")) for text in blocks_of(page, "kiln")]
     found = [part for text in texts for part in slices_of(text)]
-    for generate in (programs.generate, kernels.generate):
+    for generate in (programs.generate, patterns.generate):
         found += [generate(seed).source for seed in range(random_programs)]
     return [text.encode() for text in found if len(text) <= LONGEST]
 

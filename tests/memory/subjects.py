@@ -6,9 +6,9 @@ import re
 import numpy as np
 from kiln._arrays import DTYPES
 from random_programs import layouts, programs
-from random_programs.tensors import kernels
+from random_programs.tensors import patterns
 
-GRAMMARS = {"flows": programs.generate, "tensors": kernels.generate}
+GRAMMARS = {"flows": programs.generate, "tensors": patterns.generate}
 MOST_ELEMENTS = 250_000  # of one array
 MOST_WORK = 10_000_000  # the product of all the extents
 

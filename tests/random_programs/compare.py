@@ -13,8 +13,6 @@ from .syntax import Records, columns_of
 
 # What a call with views takes: staged or fast, the reference path, and both at once.
 VIEW_PATHS = [{}, {"threads": 3}, {"memory_budget": 0}, REFERENCE, {"dispatch": "verify"}]
-# Of all its arrays. Only a larger call is tried on several numbers of threads.
-FEW_ELEMENTS = 100
 
 
 def outcome_of(kernel, program, arguments, path):
@@ -70,9 +68,8 @@ def assert_agrees(actual, expected, what):
 
 def check_fast_paths(kernel, program, columns, reference):
     has_records = any(isinstance(parameter, Records) for parameter in program.parameters)
-    is_small = sum(column.size for column in columns) < FEW_ELEMENTS and not program.has_pairs
     for layout in ["columns", "structs"][: 1 + has_records]:
-        for path in (path for path in FAST if not is_small or path["threads"] == 3):
+        for path in FAST:
             actual = call(kernel, program, columns, layout, path)
             assert_agrees(actual, reference, f"the fast path: {path} as {layout}")
 

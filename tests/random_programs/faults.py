@@ -72,7 +72,14 @@ FAULTS = {
     ),
     "row-blocks": Fault("row_blocks.cpp", "b.extent(«rows - first»)", "rows"),
     "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
-    "nests": Fault("nests.cpp", "«max_short_count»", "max_short_count + 1"),
+    "nests": Fault("nests.cpp", "«runs_in_index_order(*walk, false)»", "true"),
+    "dead-fills": Fault("dead_fills.cpp", "«count > 0»", "false", needs="for j in [12]"),
+    "bands": Fault("bands.cpp", "Op::Eq, {band, «Value::index(0)»}", "band", needs="axis=0"),
+    "repacking": Fault("repacking.cpp", "(«reread.along»)", "Extent(0)", needs=":, None"),
+    "scatters": Fault("scatters.cpp", "number(bins.element(), «0»)", "1", needs="scatter_add"),
+    "narrowing": Fault(
+        "narrowing.cpp", "«bounds_of_type(type).holds(bounds)»", "true", needs="[iu]8"
+    ),
     "interior": Fault("interior.cpp", "«is_strict» && moves(lesser)", "false"),
     "vectorize": Fault("vectorize/masks.cpp", "«uses_[node.results[i]] != 0»", "false"),
     "pipelining": Fault("pipelining.cpp", "«handed.size()»", "0", needs="pairwise"),
@@ -93,7 +100,12 @@ FAULTS = {
         "Value::number(result.element(), 0)",
         GPU,
     ),
-    "device-loads": Fault("device/loads.cpp", "«written_buffers(node)»", "Values()", GPU),
+    "device-loads": Fault(
+        "device/loads.cpp",
+        "static_cast<int>(«std::bit_floor(static_cast<unsigned>(iterations))»)",
+        "1U",
+        GPU,
+    ),
 }
 
 

@@ -17,9 +17,9 @@ from unittest import mock
 import kiln
 
 from . import compare, paths, programs
-from .tensors import kernels
+from .tensors import patterns
 
-GRAMMARS = {"flows": programs.generate, "tensors": kernels.generate}
+GRAMMARS = {"flows": programs.generate, "tensors": patterns.generate}
 SECONDS_PER_PROGRAM = 120
 WORKER_ENVIRONMENT = {
     # Otherwise memory that a kernel fails to write may still hold the answer of the call before.

@@ -7,7 +7,7 @@ asks for `n + 2`. A shape that no variable has becomes one more parameter.
 |---|---|
 | `shapes` | extents, slices, and the scope that collects parameters |
 | `movement`, `folds`, `algebra`, `updates` | the productions |
-| `kernels` | one kernel from a seed |
+| `kernels`, `patterns` | one kernel from a seed |
 | `calls` | sizes and data, within a budget of work |
 | `model` | what the twins call, beyond the model of the other programs |
 """

@@ -321,7 +321,7 @@ KERNELS = {
 }
 
 
-def generate(seed, edits=None):
+def generate(seed, edits, kinds):
     draft = Draft(seed, edits or {}, helpers_left=2)
     rng = draft.rng
     draft.expressions, draft.statements = TENSORS, updates.UPDATES
@@ -331,7 +331,7 @@ def generate(seed, edits=None):
     is_fastmath = not draft.exact and rng.random() < 0.4
     scope = TensorScope(draft, extents=LENGTHS[: rng.choice([2, 3, 3, 4])], room=2)
     scope.in_records = rng.choice([0] * 7 + [0.6])
-    (kind,) = rng.choices(list(KERNELS), list(KERNELS.values()))
+    (kind,) = rng.choices(list(kinds), list(kinds.values()))
     results, body = kind(scope)
     name = f"k{seed}"
     updates.declare(scope, "fastmath " * is_fastmath + "kernel", name, results, body)

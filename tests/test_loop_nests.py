@@ -1,0 +1,166 @@
+"""Loop nests that passes rearrange, at sizes that take their blocks, strips, shares and streams."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from random_programs.inputs import special_values
+from random_programs.paths import KILN, assert_same_bits, build, each_path, output_of
+
+RNG = np.random.default_rng(0)
+
+
+def reals(*shape):
+    return RNG.standard_normal(shape)
+
+
+def image(*shape):
+    return RNG.integers(0, 256, shape, np.uint8)
+
+
+def smoothed(x):
+    y = x.copy()
+    for t in range(1, len(x)):
+        y[t] = x[t] + 0.5 * y[t - 1]
+    return y
+
+
+def staggered(e, h):
+    e, h = e.copy(), h.copy()
+    for _ in range(9):
+        e[1:] -= 0.5 * (h[1:] - h[:-1])
+        h[:-1, :-1] -= 0.5 * (e[1:, :-1] - e[:-1, 1:])
+    return h
+
+
+def edges(x):
+    p = x.astype(np.int64)
+    across = abs(p[:, 2:] - p[:, :-2]) * 3 + p[:, 1:-1]
+    return ((across[:-2] + 2 * across[1:-1] + across[2:]) // 9).astype(np.uint8)
+
+
+# The rest of the kernel, what `kiln explain` says of it, its arguments, and its twin.
+CASES = {
+    "down_columns": (
+        """(x: f64[m, n]) -> f64[m, n] {
+            var y = x
+            for t in 1..m { y[t] = x[t] + 0.5 * y[t - 1] }
+            return y
+        }""",
+        "a strip of columns",
+        lambda: [reals(41, 1501)],
+        smoothed,
+    ),
+    "along_rows": (
+        """(x: f64[m, n]) -> f64[m, n] {
+            var y = zeros(f64, [m, n])
+            y[:, 0] = x[:, 0]
+            for t in 1..n { y[:, t] = x[:, t] + 0.5 * y[:, t - 1] }
+            return y
+        }""",
+        "a few rows at a time",
+        lambda: [reals(301, 203)],
+        lambda x: smoothed(x.T).T,
+    ),
+    "column_sums": (
+        "(x: f64[m, n]) -> f64[n] { return sum(x, axis=0) }",
+        "a strip of columns",
+        lambda: [reals(101, 1201)],
+        lambda x: x.sum(axis=0),
+    ),
+    "column_sums_in_place": (
+        """(x: f64[m, n], y: f64[n]) -> f64[n] {
+            var s = y
+            for t in 0..2 { s = 2.0 * s + sum(x * s, axis=0) }
+            return s
+        }""",
+        "a strip of columns",
+        lambda: [reals(41, 301), reals(301)],
+        lambda x, y: 2 * (s := 2 * y + (x * y).sum(axis=0)) + (x * s).sum(axis=0),
+    ),
+    "staggered": (
+        """(e0: f64[m, n], h0: f64[m, n]) -> f64[m, n] {
+            var e = e0
+            var h = h0
+            for t in 0..9 {
+                e[1:] -= 0.5 * (h[1:] - h[:-1])
+                h[:-1, :-1] -= 0.5 * (e[1:, :-1] - e[:-1, 1:])
+            }
+            return h
+        }""",
+        "tiled in time",
+        lambda: [reals(301, 401), reals(301, 401)],
+        staggered,
+    ),
+    "edges": (
+        """(x: u8[m, n]) -> u8[m - 2, n - 2] {
+            const p = i64(x)
+            const across = abs(p[:, 2:] - p[:, :-2]) * 3 + p[:, 1:-1]
+            return u8(div(across[:-2] + 2 * across[1:-1] + across[2:], 9))
+        }""",
+        "1 loop\n",
+        lambda: [image(203, 1001)],
+        edges,
+    ),
+    "streamed_odd_rows": (
+        "(a: f32[m], b: f32[n]) -> f32[m, n] { return a[:, None] + b }",
+        "1 loop, no temporaries",
+        lambda: [np.float32(reals(2101)), np.float32(reals(3001))],
+        np.add.outer,
+    ),
+    "distances": (
+        """(a: f64[m, d], b: f64[n, d]) -> f64[m, n] {
+            return sum(abs(a[:, None] - b), axis=-1)
+        }""",
+        "b_transposed",
+        lambda: [reals(101, 19), reals(53, 19)],
+        lambda a, b: abs(a[:, None] - b).sum(axis=-1),
+    ),
+    "counts": (
+        "(x: u8[m, n]) -> i64[256] { return scatter_add(full(5, [256]), x, 1) }",
+        "bins of its own",
+        lambda: [image(301, 203)],
+        lambda x: np.bincount(x.ravel(), minlength=256) + 5,
+    ),
+}
+EXPONENTS = (3, 4, 12)
+POWERS = "".join(
+    f"kernel power{n}<T: f32 | f64>(x: T[n]) -> T[n] {{ return x ** {n} }}\n" for n in EXPONENTS
+)
+
+
+@pytest.fixture(scope="module")
+def module(tmp_path_factory):
+    kernels = "".join(f"kernel {name}{case[0]}\n" for name, case in CASES.items())
+    return build(kernels + POWERS, tmp_path_factory.mktemp("nests"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_path_gives_the_bits_of_numpy(module, name):
+    *_, make, twin = CASES[name]
+    arguments = make()
+    expected = np.ascontiguousarray(twin(*arguments))
+    for path in each_path():
+        assert_same_bits(getattr(module, name)(*arguments), expected, path)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_explain_shows_the_rearrangement(name, tmp_path):
+    source, phrase, *_ = CASES[name]
+    (tmp_path / "k.k").write_text(f"kernel k{source}\n")
+    assert phrase in output_of(KILN, "explain", tmp_path / "k.k")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("exponent", EXPONENTS)
+@np.errstate(all="ignore")
+def test_whole_powers_are_within_one_ulp(module, exponent, dtype):
+    power, limits = getattr(module, f"power{exponent}"), np.finfo(dtype)
+    sizes = RNG.uniform(limits.minexp - limits.nmant - 2, limits.maxexp - 0.01, 2000) / exponent
+    x = (2.0**sizes * RNG.choice([-1, 1], len(sizes))).astype(dtype)
+    for base, result in zip(x.tolist(), power(x), strict=True):
+        error = abs(Fraction(float(result)) - Fraction(base) ** exponent)
+        assert error <= Fraction(float(np.spacing(abs(result)))), base
+    special = np.append(special_values(np.dtype(dtype)), dtype(limits.max ** (1.01 / exponent)))
+    for path in each_path():
+        assert_same_bits(power(special), special**exponent, path)
