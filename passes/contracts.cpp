@@ -49,7 +49,7 @@ Value power(Builder& b, const Value& x, std::int64_t exponent) {
     // An overflow leaves `low` an infinity of either sign, or no number.
     const Value mended =
         b.apply(Op::Abs, {b.apply(Op::Fma, {high, size, b.apply(Op::Mul, {low, size})})});
-    const Value result =
+    Value result =
         b.select(b.apply(Op::Eq, {mended, mended}), mended, b.apply(Op::Mul, {high, size}));
     if (exponent % 2 == 0)
         return result;

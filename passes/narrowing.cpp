@@ -121,7 +121,7 @@ private:
                                : std::nullopt;
         for (Value& number : numbers)
             number = type ? as(number, *type) : number;
-        const Value narrow = builder().apply(op, operands);
+        Value narrow = builder().apply(op, operands);
         if (compares)
             return narrow;
         const Value result = builder().cast(narrow, original);

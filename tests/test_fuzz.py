@@ -40,6 +40,6 @@ def test_a_damaged_manifest_loads_or_is_a_value_error(tmp_path):
     }
 
     plan = json.loads((tmp_path / "seeds/plan.json").read_text())
-    for symbol in ["\ud800", None, 1]:
+    for symbol in ["\ud800", None, 1, "plan_twice"]:
         assert not load(json.dumps(plan | {"plans_symbol": symbol}).encode())
     assert not any(map(load, [b"", b"[]", b"\xff", b"[" * 100_000, b'{"format_version": 1}']))

@@ -96,11 +96,19 @@ def read_manifest(library: _core.Library) -> Json:
     return manifest
 
 
+def plans_symbol_of(manifest: Json) -> str | None:
+    """It is called with no arguments, so it must not name any other function of the library."""
+    symbol: str | None = manifest.get("plans_symbol")
+    if symbol is not None and not str(symbol).startswith("kiln_plans_"):
+        raise ValueError(f"its manifest is damaged: its plans_symbol is {symbol!a}")
+    return symbol
+
+
 @reading_manifest()
 def make_module(origin: Origin, build_for: Callable[[int], _core.Library]) -> Module:
     library = origin.library
     manifest = read_manifest(library)
-    builds = _core.Builds(library, build_for, manifest.get("plans_symbol"))
+    builds = _core.Builds(library, build_for, plans_symbol_of(manifest))
     code = Code(builds, _core.Cuda(library) if device_of(manifest) == "cuda" else None)
     entries = {i: entry for i, entry in enumerate(manifest["kernels"]) if not entry["is_program"]}
     names = python_names(entry["name"] for entry in entries.values())
