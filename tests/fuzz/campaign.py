@@ -86,7 +86,7 @@ def stop_after(process, minutes):
     while process.poll() is None and spent < minutes:
         spent = int(Path(f"/proc/{process.pid}/schedstat").read_text().split()[0]) / 60e9
         time.sleep(1)
-    process.send_signal(signal.SIGUSR1)
+    process.send_signal(signal.SIGUSR2)  # LLVM keeps SIGUSR1 for itself
     process.wait()
     return spent
 
