@@ -101,18 +101,20 @@ V load_masked(const void* from, int skipped, int live);
 
 template <class T, int Lanes, int Parts>
 KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
-    if (at.live == at.width)
-        return load_vector<Vec<T, Lanes, Parts>>(array + at.first);
-    if constexpr (has_masked_moves<T>) {
-        Vec<T, Lanes, Parts> result;
-        KILN_UNROLL
-        for (int part = 0; part < Parts; ++part)
-            part_of(result, part) = load_masked<Vector<T, Lanes>>(array + at.first + part * Lanes,
-                                                                  0, live_in(at, part));
-        return result;
-    } else {
-        return load_live(array + at.first, 1, at);
+    if constexpr (!has_masked_moves<T>)
+        if (at.live != at.width)
+            return load_live(array + at.first, 1, at);
+    // Part by part, since GCC would copy a whole tile through the stack.
+    Vec<T, Lanes, Parts> result;
+    KILN_UNROLL
+    for (int part = 0; part < Parts; ++part) {
+        const T* const from = array + at.first + part * Lanes;
+        if (at.live == at.width)
+            part_of(result, part) = load_vector<Vector<T, Lanes>>(from);
+        else if constexpr (has_masked_moves<T>)
+            part_of(result, part) = load_masked<Vector<T, Lanes>>(from, 0, live_in(at, part));
     }
+    return result;
 }
 
 /// The elements from `first` on, which may hang over either end of an array of `count`.
