@@ -95,9 +95,11 @@ std::optional<std::int64_t> halo_of(const Chain& chain, const Node& walk) {
 }
 
 bool runs_down_columns(const Chain& chain) {
-    return chain.has_loops() && std::ranges::any_of(chain.footprint.parts, [](const auto& entry) {
-               return entry.second.reach == Reach::Column;
-           });
+    const auto has_columns = [](const Footprint& footprint) {
+        return std::ranges::any_of(
+            footprint.parts, [](const auto& entry) { return entry.second.reach == Reach::Column; });
+    };
+    return chain.has_loops() && std::ranges::any_of(chain.footprints, has_columns);
 }
 
 bool steps_across_lanes(const Chain& chain, const Node& link) {

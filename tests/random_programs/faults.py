@@ -73,7 +73,7 @@ FAULTS = {
     "row-blocks": Fault("row_blocks.cpp", "b.extent(«rows - first»)", "rows"),
     "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
     "nests": Fault("nests.cpp", "«runs_in_index_order(*walk, false)»", "true"),
-    "dead-fills": Fault("dead_fills.cpp", "«count > 0»", "false", needs="for j in [12]"),
+    "dead-fills": Fault("dead_fills.cpp", "«count > 0»", "false", needs="for tick in [12]"),
     "bands": Fault("bands.cpp", "Op::Eq, {band, «Value::index(0)»}", "band", needs="axis=0"),
     "repacking": Fault("repacking.cpp", "(«reread.along»)", "Extent(0)", needs=":, None"),
     "scatters": Fault("scatters.cpp", "number(bins.element(), «0»)", "1", needs="scatter_add"),

@@ -48,13 +48,16 @@ def recurrence_kernel(scope):
     def steps(inner, neighbours):
         body = Code()
         for target in targets:
-            terms = [part(source, at("j")), part(scope.pick(targets), at(scope.pick(neighbours)))]
-            terms += [part(scope.pick(targets), at("j"))] * scope.chance(0.2)
+            terms = [
+                part(source, at("tick")),
+                part(scope.pick(targets), at(scope.pick(neighbours))),
+            ]
+            terms += [part(scope.pick(targets), at("tick"))] * scope.chance(0.2)
             value = mixed(scope, dtype, terms)
             if scope.chance(0.3):
                 kept, binding = bind(inner, value, dtype, shape[:axis] + shape[axis + 1 :])
                 body, value = body + binding, mixed(scope, dtype, [kept.expr, kept.expr])
-            body += write(target, at("j"), value)
+            body += write(target, at("tick"), value)
         return body
 
     for target in targets:
@@ -62,11 +65,13 @@ def recurrence_kernel(scope):
             code += write(target, at(0), part(source, at(0)))
     length, first = shape[axis], scope.rng.choice([1, 1, 1, 2])
     end = length if scope.chance(0.85) else f"{length} - 1"
-    forward = Expr(f"for j in {first}..{end}", f"for j in span({first}, {end})")
-    code += steps(scope.nested(), ["j - 1", f"j - {first}"]).under(forward)
+    forward = Expr(f"for tick in {first}..{end}", f"for tick in span({first}, {end})")
+    code += steps(scope.nested(), ["tick - 1", f"tick - {first}"]).under(forward)
     if scope.chance(0.4):
-        back = Expr(f"for j in {length} - 2..-1 by -1", f"for j in span({length} - 2, -1, -1)")
-        code += steps(scope.nested(), ["j + 1"]).under(back)
+        back = Expr(
+            f"for tick in {length} - 2..-1 by -1", f"for tick in span({length} - 2, -1, -1)"
+        )
+        code += steps(scope.nested(), ["tick + 1"]).under(back)
     return returned(scope, code, own[-1:] if scope.chance(0.5) else own)
 
 
@@ -109,7 +114,7 @@ def staggered_kernel(scope):
         sources = [field for field in fields if field != target or scope.chance(0.2)]
         terms = [part(scope.pick(sources), any_crop(scope, margins)) for _ in range(2)]
         body += write(target, key, mixed(scope, dtype, [part(target, key), *terms]))
-    header = Expr(f"for j in 0..{STEPS}", f"for j in span(0, {STEPS})")
+    header = Expr(f"for tick in 0..{STEPS}", f"for tick in span(0, {STEPS})")
     return returned(scope, code + body.under(header), own)
 
 
