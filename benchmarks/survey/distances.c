@@ -48,3 +48,19 @@ void nearest_site(long m, long n, const float points[m][3], const float sites[n]
             out[first + i] = nearest[i];
     }
 }
+
+void cosines(long m, long n, const float vectors[m][n], const float query[n],
+             float out[restrict m]) {
+    float scale = 0;
+    for (long j = 0; j < n; ++j)
+        scale += query[j] * query[j];
+#pragma omp parallel for
+    for (long i = 0; i < m; ++i) {
+        float dot = 0, square = 0;
+        for (long j = 0; j < n; ++j) {
+            dot += vectors[i][j] * query[j];
+            square += vectors[i][j] * vectors[i][j];
+        }
+        out[i] = dot / sqrtf(square * scale);
+    }
+}

@@ -58,6 +58,23 @@ def nearest_site_loops(points: Array, sites: Array) -> Any:
     return out
 
 
+def cosines(xp: Any, vectors: Any, query: Any) -> Any:
+    return vectors @ query / xp.sqrt(xp.sum(vectors**2, axis=1) * xp.sum(query**2))
+
+
+def cosines_loops(vectors: Array, query: Array) -> Any:
+    out, scale = np.empty(len(vectors), np.float32), np.float32(0)
+    for j in range(len(query)):
+        scale += query[j] * query[j]
+    for i in prange(len(vectors)):
+        dot = square = np.float32(0)
+        for j in range(len(query)):
+            dot += vectors[i, j] * query[j]
+            square += vectors[i, j] * vectors[i, j]
+        out[i] = dot / np.sqrt(square * scale)
+    return out
+
+
 KERNELS = [
     Kernel(
         all_distances,
@@ -74,5 +91,12 @@ KERNELS = [
         [(21, 13), (10_001, 101), (6001, 4003), (200_001, 31)],
         first_columns,
         idioms=[lambda points, sites: cdist(points, sites).argmin(axis=1)],
+    ),
+    Kernel(
+        cosines,
+        cosines_loops,
+        lambda m, n: (reals(m, n, dtype="f4"), reals(n, dtype="f4", seed=1)),
+        [(5, 21), (751, 101), (55_001, 301), (15_001, 101)],
+        first_columns,
     ),
 ]

@@ -1,148 +1,179 @@
 // The kernels of held_out.k, with their extents first and their results last.
 #include <math.h>
 #include <stdint.h>
+#include <string.h>
 
-void go_fast(long n, const double a[n][n], double out[restrict n][n]) {
-    double trace = 0;
-    for (long i = 0; i < n; ++i)
-        trace += tanh(a[i][i]);
-#pragma omp parallel for
-    for (long i = 0; i < n; ++i)
-        for (long j = 0; j < n; ++j)
-            out[i][j] = a[i][j] + trace;
-}
-
-void gesummv(long m, long n, const double a[m][n], const double b[m][n], const double x[n],
-             double out[restrict m]) {
-#pragma omp parallel for
+void bicg(long m, long n, const double a[m][n], const double p[n], const double r[m],
+          double s[restrict n], double q[restrict m]) {
+    memset(s, 0, sizeof(double[n]));
+#pragma omp parallel for reduction(+ : s[ : n])
     for (long i = 0; i < m; ++i) {
-        double first = 0, second = 0;
+        const double weight = r[i];
+        double dot = 0;
         for (long j = 0; j < n; ++j) {
-            first += a[i][j] * x[j];
-            second += b[i][j] * x[j];
+            s[j] += weight * a[i][j];
+            dot += a[i][j] * p[j];
         }
-        out[i] = 1.5 * first + 1.2 * second;
+        q[i] = dot;
     }
 }
 
-void wave(long m, long n, const float u[m][n], const float before[m][n], const float speed[m][n],
-          float out[restrict m - 4][n - 4]) {
-#pragma omp parallel for
-    for (long i = 2; i < m - 2; ++i)
-#pragma omp simd
-        for (long j = 2; j < n - 2; ++j) {
-            const float near = u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1];
-            const float far = u[i - 2][j] + u[i + 2][j] + u[i][j - 2] + u[i][j + 2];
-            const float lap = 1.33333f * near - 0.08333f * far - 5 * u[i][j];
-            out[i - 2][j - 2] = 2 * u[i][j] - before[i][j] + speed[i][j] * speed[i][j] * lap;
-        }
+static inline int clipped(int x, int low, int high) {
+    const int raised = x < low ? low : x;
+    return raised < high ? raised : high;
 }
 
-static inline uint8_t least(uint8_t a, uint8_t b, uint8_t c) {
-    const uint8_t first = a < b ? a : b;
-    return first < c ? first : c;
+void compute(long m, long n, const long x[m * n], const long y[m * n], long a, long b, long c,
+             long out[restrict m * n]) {
+#pragma omp parallel for simd
+    for (long i = 0; i < m * n; ++i) {
+        const long raised = x[i] < 2 ? 2 : x[i];
+        out[i] = (raised < 10 ? raised : 10) * a + y[i] * b + c;
+    }
 }
 
-void erode(long h, long w, const uint8_t p[h][w], uint8_t out[restrict h - 2][w - 2]) {
+void sharpen(long h, long w, const uint8_t p[h][3 * w], uint8_t out[restrict h - 2][3 * (w - 2)]) {
 #pragma omp parallel for
     for (long i = 0; i < h - 2; ++i) {
         const uint8_t *a = p[i], *b = p[i + 1], *c = p[i + 2];
 #pragma omp simd
-        for (long j = 0; j < w - 2; ++j)
-            out[i][j] = least(least(a[j], b[j], c[j]), least(a[j + 1], b[j + 1], c[j + 1]),
-                              least(a[j + 2], b[j + 2], c[j + 2]));
-    }
-}
-
-void composite(long h, long w, const uint8_t top[h * w][3], const uint8_t bottom[h * w][3],
-               const uint8_t opacity[h * w], uint8_t out[restrict h * w][3]) {
-#pragma omp parallel for simd
-    for (long i = 0; i < h * w; ++i) {
-        const uint16_t a = opacity[i];
-        for (int k = 0; k < 3; ++k)
-            out[i][k] = (uint16_t)(a * top[i][k] + (255 - a) * bottom[i][k] + 127) / 255;
-    }
-}
-
-void cosines(long m, long n, const float vectors[m][n], const float query[n],
-             float out[restrict m]) {
-    float scale = 0;
-    for (long j = 0; j < n; ++j)
-        scale += query[j] * query[j];
-#pragma omp parallel for
-    for (long i = 0; i < m; ++i) {
-        float dot = 0, square = 0;
-        for (long j = 0; j < n; ++j) {
-            dot += vectors[i][j] * query[j];
-            square += vectors[i][j] * vectors[i][j];
+        for (long j = 0; j < 3 * (w - 2); ++j) {
+            const int16_t level = 5 * b[j + 3] - (a[j + 3] + c[j + 3] + b[j] + b[j + 6]);
+            out[i][j] = clipped(level, 0, 255);
         }
-        out[i] = dot / sqrtf(square * scale);
     }
 }
 
-void interpolate(long n, long m, const double x[n], const double table[m], double out[restrict n]) {
-#pragma omp parallel for simd
-    for (long k = 0; k < n; ++k) {
-        const double at = x[k] * (m - 1);
-        const int i = fmin(fmax(at, 0), m - 2);
-        out[k] = table[i] + (at - i) * (table[i + 1] - table[i]);
+// Takes a block of points together, one to a lane.
+void rbf(long m, long d, long n, const float points[m][d], const float centres[n][d],
+         const float weights[n], float gamma, float out[restrict m]) {
+    enum { block = 128 };
+#pragma omp parallel for
+    for (long first = 0; first < m; first += block) {
+        const long count = m - first < block ? m - first : block;
+        float p[d][block], total[block] = {};
+        for (long i = 0; i < count; ++i)
+            for (long k = 0; k < d; ++k)
+                p[k][i] = points[first + i][k];
+        for (long j = 0; j < n; ++j) {
+            float square[block] = {};
+            for (long k = 0; k < d; ++k)
+                for (long i = 0; i < count; ++i)
+                    square[i] += (p[k][i] - centres[j][k]) * (p[k][i] - centres[j][k]);
+            for (long i = 0; i < count; ++i)
+                total[i] += weights[j] * expf(-gamma * square[i]);
+        }
+        memcpy(out + first, total, sizeof(float[count]));
     }
 }
 
-void correlations(long m, long n, const double x[m][n], const double y[m], double out[restrict n]) {
-    double centre[n] = {}, products[n] = {}, squares[n] = {}, level = 0, spread = 0;
-#pragma omp parallel for reduction(+ : centre[ : n], level)
+void chi_square(long m, long n, const double observed[m][n], double* out) {
+    double rows[m], columns[n] = {}, total = 0, statistic = 0;
+#pragma omp parallel for reduction(+ : columns[ : n], total)
     for (long i = 0; i < m; ++i) {
-        level += y[i] / m;
+        double row = 0;
+        for (long j = 0; j < n; ++j) {
+            row += observed[i][j];
+            columns[j] += observed[i][j];
+        }
+        rows[i] = row;
+        total += row;
+    }
+#pragma omp parallel for reduction(+ : statistic)
+    for (long i = 0; i < m; ++i) {
+        const double share = rows[i] / total;
+        for (long j = 0; j < n; ++j) {
+            const double expected = share * columns[j], excess = observed[i][j] - expected;
+            statistic += excess * excess / expected;
+        }
+    }
+    *out = statistic;
+}
+
+void feature_counts(long m, long n, const float x[m][n], long bins,
+                    long counts[restrict n * bins]) {
+    memset(counts, 0, sizeof(long[n * bins]));
+#pragma omp parallel for reduction(+ : counts[ : n * bins])
+    for (long i = 0; i < m; ++i)
         for (long j = 0; j < n; ++j)
-            centre[j] += x[i][j] / m;
-    }
-#pragma omp parallel for reduction(+ : products[ : n], squares[ : n], spread)
-    for (long i = 0; i < m; ++i) {
-        const double dy = y[i] - level;
-        spread += dy * dy;
-        for (long j = 0; j < n; ++j) {
-            const double dx = x[i][j] - centre[j];
-            products[j] += dx * dy;
-            squares[j] += dx * dx;
-        }
-    }
-    for (long j = 0; j < n; ++j)
-        out[j] = products[j] / sqrt(squares[j] * spread);
+            ++counts[j * bins + clipped(x[i][j] * bins, 0, bins - 1)];
 }
 
-void drawdowns(long m, long n, const double prices[m][n], double out[restrict m]) {
+// Filters a few rows together, since one alone waits for each result.
+void biquad(long m, long n, const double x[m][n], const double b[3], const double a[3],
+            double y[restrict m][n]) {
+    enum { group = 4 };
+    const double b0 = b[0], b1 = b[1], b2 = b[2], a1 = a[1], a2 = a[2];
 #pragma omp parallel for
-    for (long i = 0; i < m; ++i) {
-        double peak = prices[i][0], fall = 0;
-        for (long t = 0; t < n; ++t) {
-            peak = fmax(peak, prices[i][t]);
-            fall = fmax(fall, peak - prices[i][t]);
-        }
-        out[i] = fall;
+    for (long top = 0; top < m; top += group) {
+        const long count = m - top < group ? m - top : group;
+        double first[group] = {}, second[group] = {};
+        for (long t = 0; t < n; ++t)
+            for (long s = 0; s < count; ++s) {
+                const double in = x[top + s][t], out = b0 * in + first[s];
+                first[s] = b1 * in - a1 * out + second[s];
+                second[s] = b2 * in - a2 * out;
+                y[top + s][t] = out;
+            }
+    }
+}
+
+void vorticity(long l, long m, long n, const float u[l][m][n], const float v[l][m][n],
+               const float w[l][m][n], float h, float out[restrict l - 2][m - 2][n - 2]) {
+    const float scale = 0.5f / h;
+#pragma omp parallel for
+    for (long i = 1; i < l - 1; ++i)
+        for (long j = 1; j < m - 1; ++j)
+#pragma omp simd
+            for (long k = 1; k < n - 1; ++k) {
+                const float x = w[i][j + 1][k] - w[i][j - 1][k] - (v[i][j][k + 1] - v[i][j][k - 1]);
+                const float y = u[i][j][k + 1] - u[i][j][k - 1] - (w[i + 1][j][k] - w[i - 1][j][k]);
+                const float z = v[i + 1][j][k] - v[i - 1][j][k] - (u[i][j + 1][k] - u[i][j - 1][k]);
+                out[i - 1][j - 1][k - 1] = sqrtf(x * x + y * y + z * z) * scale;
+            }
+}
+
+// Takes a block of rows together, one to a lane.
+void leverages(long n, long d, const double x[n][d], const double inverse[d][d],
+               double out[restrict n]) {
+    enum { block = 128 };
+#pragma omp parallel for
+    for (long first = 0; first < n; first += block) {
+        const long count = n - first < block ? n - first : block;
+        double p[d][block], total[block] = {};
+        for (long i = 0; i < count; ++i)
+            for (long k = 0; k < d; ++k)
+                p[k][i] = x[first + i][k];
+        for (long j = 0; j < d; ++j)
+            for (long k = 0; k < d; ++k)
+                for (long i = 0; i < count; ++i)
+                    total[i] += p[j][i] * inverse[j][k] * p[k][i];
+        memcpy(out + first, total, sizeof(double[count]));
     }
 }
 
 typedef struct {
-    int64_t time;
-    int32_t raw;
-    float gain, offset;
-    uint32_t sensor;
-    double value, latitude, longitude;
-    uint8_t status;
-    bool is_valid;
-} Reading;
+    int64_t order, part;
+    double price;
+    float discount, tax;
+    int32_t quantity, day;
+    uint32_t supplier;
+    uint16_t line;
+    uint8_t carrier;
+    bool is_shipped;
+} Item;
 
-void calibrate(long n, Reading readings[n], double bound, double* total, long* valid) {
-    double sum = 0;
-    long count = 0;
-#pragma omp parallel for reduction(+ : sum, count)
+void pricing(long n, const Item items[n], int32_t last_day, double charged[restrict 8],
+             long units[restrict 8], long count[restrict 8]) {
+    for (int k = 0; k < 8; ++k)
+        charged[k] = units[k] = count[k] = 0;
+#pragma omp parallel for reduction(+ : charged[ : 8], units[ : 8], count[ : 8])
     for (long i = 0; i < n; ++i) {
-        Reading* r = &readings[i];
-        r->value = (double)r->raw * r->gain + r->offset;
-        r->is_valid = (r->status != 0) & (fabs(r->value) < bound);
-        sum += r->value * r->is_valid;
-        count += r->is_valid;
+        const Item* item = &items[i];
+        // It multiplies, since a branch on it is often mispredicted.
+        const int kept = item->is_shipped & (item->day <= last_day);
+        charged[item->carrier] += item->price * (1 - item->discount) * (1 + item->tax) * kept;
+        units[item->carrier] += item->quantity * kept;
+        count[item->carrier] += kept;
     }
-    *total = sum, *valid = count;
 }

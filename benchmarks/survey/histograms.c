@@ -1,4 +1,5 @@
 // The kernels of histograms.k, with their extents first and their results last.
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -20,4 +21,13 @@ void density(long n, const double x[n], const double y[n], const double weights[
 #pragma omp parallel for reduction(+ : cells[ : bins * bins])
     for (long i = 0; i < n; ++i)
         cells[bin_of(x[i], bins) * bins + bin_of(y[i], bins)] += weights[i];
+}
+
+void interpolate(long n, long m, const double x[n], const double table[m], double out[restrict n]) {
+#pragma omp parallel for simd
+    for (long k = 0; k < n; ++k) {
+        const double at = x[k] * (m - 1);
+        const int i = fmin(fmax(at, 0), m - 2);
+        out[k] = table[i] + (at - i) * (table[i + 1] - table[i]);
+    }
 }

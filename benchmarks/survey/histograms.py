@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ways import Array
 
-from survey.inputs import cropped, integers, one_column, several
+from survey.inputs import cropped, integers, one_column, reals, several
 from survey.kernel import Kernel, prange, tasks_for
 
 
@@ -40,6 +40,21 @@ def density_loops(x: Array, y: Array, weights: Array, bins: int) -> Any:
     return cells[0] if tasks == 1 else cells.sum(axis=0)
 
 
+def interpolate(xp: Any, x: Any, table: Any) -> Any:
+    at = x * (len(table) - 1)
+    i = xp.clip(xp.astype(at, xp.int64), 0, len(table) - 2)
+    return table[i] + (at - i) * (table[i + 1] - table[i])
+
+
+def interpolate_loops(x: Array, table: Array) -> Any:
+    out, last = np.empty(len(x)), len(table) - 1
+    for k in prange(len(x)):
+        at = x[k] * last
+        i = max(min(int(at), last - 1), 0)
+        out[k] = table[i] + (at - i) * (table[i + 1] - table[i])
+    return out
+
+
 KERNELS = [
     Kernel(
         byte_counts,
@@ -53,6 +68,13 @@ KERNELS = [
         density_loops,
         lambda n, bins: (*several(3, n), bins),
         [(101, 5), (12_001, 31), (2_800_001, 101), (250_001, 51)],
+        one_column,
+    ),
+    Kernel(
+        interpolate,
+        interpolate_loops,
+        lambda n, m: (reals(n), reals(m, seed=1)),
+        [(101, 11), (18_001, 501), (4_200_001, 1001), (350_001, 1001)],
         one_column,
     ),
 ]

@@ -41,3 +41,29 @@ void look_up(long h, long w, const uint8_t image[h * w], const uint8_t table[256
     for (long i = 0; i < h * w; ++i)
         out[i] = table[image[i]];
 }
+
+static inline uint8_t least(uint8_t a, uint8_t b, uint8_t c) {
+    const uint8_t first = a < b ? a : b;
+    return first < c ? first : c;
+}
+
+void erode(long h, long w, const uint8_t p[h][w], uint8_t out[restrict h - 2][w - 2]) {
+#pragma omp parallel for
+    for (long i = 0; i < h - 2; ++i) {
+        const uint8_t *a = p[i], *b = p[i + 1], *c = p[i + 2];
+#pragma omp simd
+        for (long j = 0; j < w - 2; ++j)
+            out[i][j] = least(least(a[j], b[j], c[j]), least(a[j + 1], b[j + 1], c[j + 1]),
+                              least(a[j + 2], b[j + 2], c[j + 2]));
+    }
+}
+
+void composite(long h, long w, const uint8_t top[h * w][3], const uint8_t bottom[h * w][3],
+               const uint8_t opacity[h * w], uint8_t out[restrict h * w][3]) {
+#pragma omp parallel for simd
+    for (long i = 0; i < h * w; ++i) {
+        const uint16_t a = opacity[i];
+        for (int k = 0; k < 3; ++k)
+            out[i][k] = (uint16_t)(a * top[i][k] + (255 - a) * bottom[i][k] + 127) / 255;
+    }
+}

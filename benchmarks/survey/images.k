@@ -23,3 +23,14 @@ kernel grey(rgb: u8[h, w, 3]) -> u8[h, w] {
 kernel look_up(image: u8[h, w], table: u8[256]) -> u8[h, w] {
     return table[image]
 }
+
+kernel erode(image: u8[h, w]) -> u8[h - 2, w - 2] {
+    const rows = min(min(image[:-2], image[1:-1]), image[2:])
+    return min(min(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+}
+
+// Lays one RGB image over another, with an opacity for each pixel.
+kernel composite(top: u8[h, w, 3], bottom: u8[h, w, 3], opacity: u8[h, w]) -> u8[h, w, 3] {
+    const a = i32(opacity[:, :, None])
+    return u8(div(a * i32(top) + (255 - a) * i32(bottom) + 127, 255))
+}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ways import Array
 
-from survey.inputs import cropped, every_other, first_columns, integers, one_column
+from survey.inputs import cropped, every_other, every_other_row, first_columns, integers, one_column
 from survey.kernel import Kernel, prange
 
 
@@ -78,6 +78,40 @@ def look_up_loops(image: Array, table: Array) -> Any:
     return out
 
 
+def erode(xp: Any, image: Any) -> Any:
+    rows = xp.minimum(xp.minimum(image[:-2], image[1:-1]), image[2:])
+    return xp.minimum(xp.minimum(rows[:, :-2], rows[:, 1:-1]), rows[:, 2:])
+
+
+def erode_loops(p: Array) -> Any:
+    h, w = p.shape
+    out = np.empty((h - 2, w - 2), np.uint8)
+    for i in prange(h - 2):
+        a, b, c = p[i], p[i + 1], p[i + 2]
+        for j in range(w - 2):
+            left, middle = min(a[j], b[j], c[j]), min(a[j + 1], b[j + 1], c[j + 1])
+            out[i, j] = min(left, middle, a[j + 2], b[j + 2], c[j + 2])
+    return out
+
+
+def composite(xp: Any, top: Any, bottom: Any, opacity: Any) -> Any:
+    a = xp.astype(opacity[:, :, None], xp.int32)
+    return xp.astype((a * top + (255 - a) * bottom + 127) // 255, xp.uint8)
+
+
+def composite_loops(top: Array, bottom: Array, opacity: Array) -> Any:
+    h, w = opacity.shape
+    out = np.empty((h, 3 * w), np.uint8)
+    for i in prange(h):
+        over, under = top[i].ravel(), bottom[i].ravel()  # The stride of 3 becomes a constant.
+        for j in range(w):
+            a = opacity[i, j]
+            for k in range(3):
+                mixed = np.uint16(a * over[3 * j + k] + (255 - a) * under[3 * j + k] + 127)
+                out[i, 3 * j + k] = mixed // np.uint16(255)
+    return out.reshape(h, w, 3)
+
+
 KERNELS = [
     Kernel(
         blur,
@@ -108,5 +142,19 @@ KERNELS = [
         [(9, 11), (361, 421), (5501, 6101), (1501, 1901)],
         one_column,
         idioms=[lambda image, table: table[image]],
+    ),
+    Kernel(
+        erode,
+        erode_loops,
+        lambda h, w: (integers(h, w),),
+        [(9, 13), (361, 421), (5501, 6101), (1501, 1901)],
+        every_other_row,
+    ),
+    Kernel(
+        composite,
+        composite_loops,
+        lambda h, w: (integers(h, w, 3), integers(h, w, 3, seed=1), integers(h, w, seed=2)),
+        [(5, 7), (151, 201), (2201, 3001), (601, 901)],
+        cropped,
     ),
 ]

@@ -84,3 +84,26 @@ void arc_distance(long n, const double theta1[n], const double phi1[n], const do
         out[i] = 2 * atan2(sqrt(t), sqrt(1 - t));
     }
 }
+
+void go_fast(long n, const double a[n][n], double out[restrict n][n]) {
+    double trace = 0;
+    for (long i = 0; i < n; ++i)
+        trace += tanh(a[i][i]);
+#pragma omp parallel for
+    for (long i = 0; i < n; ++i)
+        for (long j = 0; j < n; ++j)
+            out[i][j] = a[i][j] + trace;
+}
+
+void gesummv(long m, long n, const double a[m][n], const double b[m][n], const double x[n],
+             double out[restrict m]) {
+#pragma omp parallel for
+    for (long i = 0; i < m; ++i) {
+        double first = 0, second = 0;
+        for (long j = 0; j < n; ++j) {
+            first += a[i][j] * x[j];
+            second += b[i][j] * x[j];
+        }
+        out[i] = 1.5 * first + 1.2 * second;
+    }
+}

@@ -28,3 +28,11 @@ kernel arc_distance(theta1: f64[n], phi1: f64[n], theta2: f64[n], phi2: f64[n]) 
         + cos(theta1) * cos(theta2) * sin((phi2 - phi1) / 2.0) ** 2
     return 2.0 * atan2(sqrt(t), sqrt(1.0 - t))
 }
+
+kernel go_fast(a: f64[n, n]) -> f64[n, n] {
+    return a + sum(tanh(a[arange(n), arange(n)]))
+}
+
+kernel gesummv(a: f64[m, n], b: f64[m, n], x: f64[n]) -> f64[m] {
+    return 1.5 * (a @ x) + 1.2 * (b @ x)
+}

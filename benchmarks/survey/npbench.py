@@ -101,6 +101,35 @@ def arc_distance_loops(theta1: Array, phi1: Array, theta2: Array, phi2: Array) -
     return out
 
 
+def go_fast(xp: Any, a: Any) -> Any:
+    return a + xp.sum(xp.tanh(xp.diagonal(a)))
+
+
+def go_fast_loops(a: Array) -> Any:
+    trace, out = 0.0, np.empty(a.shape)
+    for i in range(len(a)):
+        trace += np.tanh(a[i, i])
+    for i in prange(len(a)):
+        for j in range(len(a)):
+            out[i, j] = a[i, j] + trace
+    return out
+
+
+def gesummv(xp: Any, a: Any, b: Any, x: Any) -> Any:
+    return 1.5 * (a @ x) + 1.2 * (b @ x)
+
+
+def gesummv_loops(a: Array, b: Array, x: Array) -> Any:
+    out = np.empty(len(a))
+    for i in prange(len(a)):
+        first = second = 0.0
+        for j in range(len(x)):
+            first += a[i, j] * x[j]
+            second += b[i, j] * x[j]
+        out[i] = 1.5 * first + 1.2 * second
+    return out
+
+
 KERNELS = [
     Kernel(
         atax,
@@ -142,5 +171,15 @@ KERNELS = [
         lambda n: several(4, n),
         [(101,), (7501,), (1_700_001,), (120_001,)],
         one_column,
+    ),
+    Kernel(
+        go_fast, go_fast_loops, lambda n: (reals(n, n),), [(11,), (141,), (2101,), (651,)], cropped
+    ),
+    Kernel(
+        gesummv,
+        gesummv_loops,
+        lambda m, n: (*several(2, m, n), reals(n)),
+        [(11, 9), (121, 151), (1901, 2201), (551, 701)],
+        transposed,
     ),
 ]

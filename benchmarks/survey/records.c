@@ -25,6 +25,16 @@ typedef struct {
     bool is_alive;
 } Spark;
 
+typedef struct {
+    int64_t time;
+    int32_t raw;
+    float gain, offset;
+    uint32_t sensor;
+    double value, latitude, longitude;
+    uint8_t status;
+    bool is_valid;
+} Reading;
+
 void trade_totals(long n, const Trade trades[n], uint8_t venue, double* turnover, long* position,
                   double* widest, long* count) {
     double value = 0, spread = 0;
@@ -56,4 +66,18 @@ void move_sparks(long n, Spark sparks[n], float dt) {
         s->vz = bounces ? -s->vz : s->vz - 9.81f * dt;
         s->bounces += bounces;
     }
+}
+
+void calibrate(long n, Reading readings[n], double bound, double* total, long* valid) {
+    double sum = 0;
+    long count = 0;
+#pragma omp parallel for reduction(+ : sum, count)
+    for (long i = 0; i < n; ++i) {
+        Reading* r = &readings[i];
+        r->value = (double)r->raw * r->gain + r->offset;
+        r->is_valid = (r->status != 0) & (fabs(r->value) < bound);
+        sum += r->value * r->is_valid;
+        count += r->is_valid;
+    }
+    *total = sum, *valid = count;
 }

@@ -10,6 +10,11 @@ shape(Spark) {
     bounces: i32, colour: u32, cell: u16, kind: u8, is_alive: bool,
 }
 
+shape(Reading) {
+    time: i64, raw: i32, gain: f32, offset: f32, sensor: u32, value: f64, latitude: f64,
+    longitude: f64, status: u8, is_valid: bool,
+}
+
 kernel trade_totals(
     trades: Trade[n], venue: u8,
 ) -> (turnover: f64, position: i64, widest: f64, count: i64) {
@@ -45,4 +50,21 @@ kernel move_sparks(sparks: mut Spark[n], dt: f32) {
             }
         }
     }
+}
+
+kernel calibrate(readings: mut Reading[n], bound: f64) -> (total: f64, valid: i64) {
+    init(readings)
+    | kernel r |> self {
+        r.value = f64(r.raw) * r.gain + r.offset
+        r.is_valid = r.status != 0 and abs(r.value) < bound
+    }
+    |> reduce {
+        total[f64]
+        valid[i64]
+        if (r.is_valid) {
+            total += r.value
+            valid += 1
+        }
+    }
+    | reduce s |> return s.total, s.valid
 }

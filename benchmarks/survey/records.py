@@ -12,6 +12,8 @@ TRADE = """time:i8 price:f8 bid:f8 ask:f8 order:u8 quantity:i4 fee:f4 account:u4
     venue:u1 is_buy:?"""
 SPARK = """id:i8 mass:f8 x:f4 y:f4 z:f4 vx:f4 vy:f4 vz:f4 age:f4 bounces:i4 colour:u4 cell:u2
     kind:u1 is_alive:?"""
+READING = """time:i8 raw:i4 gain:f4 offset:f4 sensor:u4 value:f8 latitude:f8 longitude:f8
+    status:u1 is_valid:?"""
 EXTENTS = [(101,), (5001,), (1_200_001,), (100_001,)]
 
 
@@ -58,6 +60,24 @@ def move_sparks_loops(sparks: Array, dt: Any) -> None:
             s["bounces"] += bounces
 
 
+def calibrate(xp: Any, r: Any, bound: float) -> Any:
+    value = r["value"] = r["raw"] * r["gain"] + r["offset"]
+    valid = r["is_valid"] = (r["status"] != 0) & (abs(value) < bound)
+    return r, xp.sum(value * valid), xp.sum(valid)
+
+
+def calibrate_loops(readings: Array, bound: float) -> Any:
+    total, count = 0.0, 0
+    for i in prange(len(readings)):
+        r = readings[i]
+        value = np.float64(r["raw"]) * r["gain"] + r["offset"]
+        valid = (r["status"] != 0) & (abs(value) < bound)
+        r["value"], r["is_valid"] = value, valid
+        total += value * valid
+        count += valid
+    return total, count
+
+
 KERNELS = [
     Kernel(
         trade_totals,
@@ -73,6 +93,15 @@ KERNELS = [
         lambda n: (records(n, SPARK), np.float32(0.01)),
         EXTENTS,
         lambda sparks: sparks[::-1].copy()[::-1],
+        updates=1,
+        without=["jax", "torch"],
+    ),
+    Kernel(
+        calibrate,
+        calibrate_loops,
+        lambda n: (records(n, READING), 4.0),
+        EXTENTS,
+        every_other,
         updates=1,
         without=["jax", "torch"],
     ),

@@ -1,4 +1,5 @@
 // The kernels of recurrences.k, with their extents first and their results last.
+#include <math.h>
 #include <string.h>
 
 void ema(long m, long n, const float x[m][n], float alpha, float y[restrict m][n]) {
@@ -42,5 +43,17 @@ void tridiagonal(long m, long n, const double lower[m][n], const double diagonal
         for (long i = n - 2; i >= 0; --i)
             for (long s = first; s < end; ++s)
                 x[s][i] -= c[i][s - first] * x[s][i + 1];
+    }
+}
+
+void drawdowns(long m, long n, const double prices[m][n], double out[restrict m]) {
+#pragma omp parallel for
+    for (long i = 0; i < m; ++i) {
+        double peak = prices[i][0], fall = 0;
+        for (long t = 0; t < n; ++t) {
+            peak = fmax(peak, prices[i][t]);
+            fall = fmax(fall, peak - prices[i][t]);
+        }
+        out[i] = fall;
     }
 }

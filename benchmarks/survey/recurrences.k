@@ -1,5 +1,15 @@
 // Each element depends on the one before.
 
+fn deepest_fall(i: i64, prices: f64[m, n]) -> f64 {
+    var peak = prices[i, 0]
+    var fall = 0.0
+    for t in 0..n {
+        peak = max(peak, prices[i, t])
+        fall = max(fall, peak - prices[i, t])
+    }
+    return fall
+}
+
 // An exponential moving average of `n` series, with a row for each time.
 kernel ema(x: f32[m, n], alpha: f32) -> f32[m, n] {
     var y = x
@@ -30,4 +40,8 @@ kernel tridiagonal(
         x[:, i] -= c[:, i] * x[:, i + 1]
     }
     return x
+}
+
+kernel drawdowns(prices: f64[m, n]) -> f64[m] {
+    return deepest_fall(arange(m), prices)
 }

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ways import Array
 
-from survey.inputs import cropped, every_other_row, reals, several, transposed
+from survey.inputs import cropped, every_other, every_other_row, reals, several, transposed
 from survey.kernel import Kernel, prange
 
 #: The rows that are solved together, since one alone waits for each division.
@@ -80,6 +80,21 @@ def dominant_systems(m: int, n: int) -> tuple[Array, ...]:
     return lower, diagonal, upper, b
 
 
+def drawdowns(xp: Any, prices: Any) -> Any:
+    return xp.max(xp.maximum.accumulate(prices, axis=1) - prices, axis=1)
+
+
+def drawdowns_loops(prices: Array) -> Any:
+    out = np.empty(len(prices))
+    for i in prange(len(prices)):
+        peak, fall = prices[i, 0], 0.0
+        for t in range(prices.shape[1]):
+            peak = max(peak, prices[i, t])
+            fall = max(fall, peak - prices[i, t])
+        out[i] = fall
+    return out
+
+
 KERNELS = [
     Kernel(
         ema,
@@ -102,6 +117,14 @@ KERNELS = [
         dominant_systems,
         [(5, 21), (125, 61), (16_001, 101), (2001, 75)],
         cropped,
+        without=["torch"],
+    ),
+    Kernel(
+        drawdowns,
+        drawdowns_loops,
+        lambda m, n: (reals(m, n),),
+        [(5, 21), (151, 251), (33_001, 251), (3001, 251)],
+        every_other,
         without=["torch"],
     ),
 ]

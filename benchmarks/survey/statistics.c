@@ -35,3 +35,25 @@ void row_summary(long m, long n, const float x[m][n], float lows[m], float highs
         lows[i] = low, highs[i] = high, centres[i] = centre, variances[i] = squares / n;
     }
 }
+
+void correlations(long m, long n, const double x[m][n], const double y[m], double out[restrict n]) {
+    double centre[n] = {}, products[n] = {}, squares[n] = {}, level = 0, spread = 0;
+#pragma omp parallel for reduction(+ : centre[ : n], level)
+    for (long i = 0; i < m; ++i) {
+        level += y[i] / m;
+        for (long j = 0; j < n; ++j)
+            centre[j] += x[i][j] / m;
+    }
+#pragma omp parallel for reduction(+ : products[ : n], squares[ : n], spread)
+    for (long i = 0; i < m; ++i) {
+        const double dy = y[i] - level;
+        spread += dy * dy;
+        for (long j = 0; j < n; ++j) {
+            const double dx = x[i][j] - centre[j];
+            products[j] += dx * dy;
+            squares[j] += dx * dx;
+        }
+    }
+    for (long j = 0; j < n; ++j)
+        out[j] = products[j] / sqrt(squares[j] * spread);
+}

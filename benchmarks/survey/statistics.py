@@ -63,6 +63,37 @@ def row_summary_loops(x: Array) -> Any:
     return lows, highs, centres, variances
 
 
+def correlations(xp: Any, x: Any, y: Any) -> Any:
+    dx, dy = x - xp.mean(x, axis=0), y - xp.mean(y)
+    return dy @ dx / xp.sqrt(xp.sum(dx**2, axis=0) * xp.sum(dy**2))
+
+
+def correlations_loops(x: Array, y: Array) -> Any:
+    (m, n), tasks, level = x.shape, tasks_for(x.size), y.mean()
+    parts, centre, out, spread = np.empty((3, tasks, n)), np.empty(n), np.empty(n), 0.0
+    for task in prange(tasks):
+        total = np.zeros(n)
+        for i in range(task * m // tasks, (task + 1) * m // tasks):
+            for j in range(n):
+                total[j] += x[i, j]
+        parts[0, task] = total
+    for j in range(n):
+        centre[j] = parts[0, :, j].sum() / m
+    for task in prange(tasks):
+        products, squares = np.zeros(n), np.zeros(n)
+        for i in range(task * m // tasks, (task + 1) * m // tasks):
+            dy = y[i] - level
+            spread += dy * dy
+            for j in range(n):
+                dx = x[i, j] - centre[j]
+                products[j] += dx * dy
+                squares[j] += dx * dx
+        parts[1, task], parts[2, task] = products, squares
+    for j in range(n):
+        out[j] = parts[1, :, j].sum() / np.sqrt(parts[2, :, j].sum() * spread)
+    return out
+
+
 KERNELS = [
     Kernel(
         column_scores,
@@ -78,5 +109,13 @@ KERNELS = [
         lambda m, n: (reals(m, n, dtype="f4"),),
         [(5, 21), (251, 301), (17_001, 1001), (3001, 501)],
         transposed,
+    ),
+    Kernel(
+        correlations,
+        correlations_loops,
+        lambda m, n: (reals(m, n), reals(m, seed=1)),
+        [(21, 5), (1501, 25), (330_001, 25), (30_001, 25)],
+        transposed,
+        rereads=True,
     ),
 ]

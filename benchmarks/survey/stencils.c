@@ -74,3 +74,16 @@ void hdiff(long l, long m, long n, const double u[l][m][n], const double coeff[l
                 out[i - 2][j - 2][k] = c - coeff[i - 2][j - 2][k] * total;
             }
 }
+
+void wave(long m, long n, const float u[m][n], const float before[m][n], const float speed[m][n],
+          float out[restrict m - 4][n - 4]) {
+#pragma omp parallel for
+    for (long i = 2; i < m - 2; ++i)
+#pragma omp simd
+        for (long j = 2; j < n - 2; ++j) {
+            const float near = u[i - 1][j] + u[i + 1][j] + u[i][j - 1] + u[i][j + 1];
+            const float far = u[i - 2][j] + u[i + 2][j] + u[i][j - 2] + u[i][j + 2];
+            const float lap = 1.33333f * near - 0.08333f * far - 5 * u[i][j];
+            out[i - 2][j - 2] = 2 * u[i][j] - before[i][j] + speed[i][j] * speed[i][j] * lap;
+        }
+}

@@ -1,4 +1,4 @@
-// Stencils in one, two and three dimensions, which NPBench also times.
+// Stencils in one, two and three dimensions, most of which NPBench also times.
 
 fn heated(u: f64[l, m, n]) -> f64[l - 2, m - 2, n - 2] {
     const c = u[1:-1, 1:-1, 1:-1]
@@ -38,4 +38,13 @@ kernel hdiff(u: f64[l, m, n], coeff: f64[l - 4, m - 4, n]) -> f64[l - 4, m - 4, 
     const dy = lap[1:-1, 1:] - lap[1:-1, :-1]
     const fy = where(dy * (u[2:-2, 2:-1] - u[2:-2, 1:-2]) > 0.0, 0.0, dy)
     return u[2:-2, 2:-2] - coeff * (fx[1:] - fx[:-1] + fy[:, 1:] - fy[:, :-1])
+}
+
+// One step of the wave equation, to the fourth order in space.
+kernel wave(u: f32[m, n], before: f32[m, n], speed: f32[m, n]) -> f32[m - 4, n - 4] {
+    const c = u[2:-2, 2:-2]
+    const near = u[1:-3, 2:-2] + u[3:-1, 2:-2] + u[2:-2, 1:-3] + u[2:-2, 3:-1]
+    const far = u[:-4, 2:-2] + u[4:, 2:-2] + u[2:-2, :-4] + u[2:-2, 4:]
+    const lap = 1.33333 * near - 0.08333 * far - 5.0 * c
+    return 2.0 * c - before[2:-2, 2:-2] + speed[2:-2, 2:-2] ** 2 * lap
 }

@@ -106,6 +106,27 @@ def hdiff_loops(u: Array, coeff: Array) -> Any:
     return out
 
 
+def wave(xp: Any, u: Any, before: Any, speed: Any) -> Any:
+    c = u[2:-2, 2:-2]
+    near = u[1:-3, 2:-2] + u[3:-1, 2:-2] + u[2:-2, 1:-3] + u[2:-2, 3:-1]
+    far = u[:-4, 2:-2] + u[4:, 2:-2] + u[2:-2, :-4] + u[2:-2, 4:]
+    lap = 1.33333 * near - 0.08333 * far - 5.0 * c
+    return 2.0 * c - before[2:-2, 2:-2] + speed[2:-2, 2:-2] ** 2 * lap
+
+
+def wave_loops(u: Array, before: Array, speed: Array) -> Any:
+    m, n = u.shape
+    out = np.empty((m - 4, n - 4), np.float32)
+    for i in prange(2, m - 2):
+        for j in range(n - 4):
+            c, v = u[i, j + 2], speed[i, j + 2]
+            near = u[i - 1, j + 2] + u[i + 1, j + 2] + u[i, j + 1] + u[i, j + 3]
+            far = u[i - 2, j + 2] + u[i + 2, j + 2] + u[i, j] + u[i, j + 4]
+            lap = np.float32(1.33333) * near - np.float32(0.08333) * far - np.float32(5) * c
+            out[i - 2, j] = c + c - before[i, j + 2] + v * v * lap
+    return out
+
+
 KERNELS = [
     Kernel(
         jacobi_1d,
@@ -140,5 +161,12 @@ KERNELS = [
         lambda m, n, depth: (reals(m, n, depth), reals(m - 4, n - 4, depth, seed=1)),
         [(7, 7, 3), (25, 27, 21), (215, 217, 61), (75, 77, 45)],
         first_columns,
+    ),
+    Kernel(
+        wave,
+        wave_loops,
+        lambda m, n: several(3, m, n, dtype="f4"),
+        [(11, 13), (131, 151), (1901, 2201), (551, 701)],
+        cropped,
     ),
 ]
