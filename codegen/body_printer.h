@@ -62,7 +62,8 @@ private:
     void print(const ir::Load& load, const ir::Node& node);
     void print(const ir::Store& store, const ir::Node& node);
     void print(const ir::Allocate& allocate, const ir::Node& node);
-    void print(const ir::Prefetch&, const ir::Node& node);
+    void print(const ir::Prefetch& hint, const ir::Node& node);
+    void print(const ir::Pitch& pitch, const ir::Node&);
     void print(const ir::ThreadPart&, const ir::Node& node);
     void print(const ir::Alternate&, const ir::Node& node);
     void print(const ir::Table&, const ir::Node& node);

@@ -5,6 +5,8 @@
 #include "ir/signature.h"
 #include "ir/target.h"
 
+#include <map>
+
 namespace kiln::codegen {
 
 /// The qualified names of the rt::Body functions of one instance of a kernel.
@@ -13,6 +15,7 @@ struct Bodies {
         ir::Isa isa;
         ir::Layout layout;
         std::string function;
+        std::map<int, unsigned> pitched_axes = {}; // by slot, as in rt::Slot
     };
     std::vector<Fast> fast; // only Layout::Columns if there is no record parameter
     std::string reference;  // empty if it was left out

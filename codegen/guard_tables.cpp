@@ -126,7 +126,18 @@ std::string role_of(const Operand& operand) {
     return operand.is_result ? "Result" : operand.port().is_mut ? "Mutable" : "Input";
 }
 
-std::string slot_row(const Operand& operand, const ir::Column& column, Formulas& formulas) {
+/// Those for which every fast body takes a pitch.
+unsigned pitched_axes(const std::vector<Bodies>& instances, int slot) {
+    std::optional<unsigned> common;
+    for (const Bodies& bodies : instances)
+        for (const Bodies::Fast& body : bodies.fast)
+            common = common.value_or(~0U) &
+                     (body.pitched_axes.contains(slot) ? body.pitched_axes.at(slot) : 0);
+    return common.value_or(0);
+}
+
+std::string slot_row(const Operand& operand, const ir::Column& column, unsigned pitched,
+                     Formulas& formulas) {
     const ir::Port& port = operand.port();
     std::vector<std::int64_t> shape;
     for (const ir::Extent& extent : llvm::drop_begin(port.shape, port.batched ? 1 : 0))
@@ -140,6 +151,8 @@ std::string slot_row(const Operand& operand, const ir::Column& column, Formulas&
         row += formatv(", .type_variable = {0}", operand.type_variable);
     if (port.batched)
         row += ", .batched = true";
+    if (pitched != 0)
+        row += formatv(", .pitched_axes = {0}", pitched);
     if (!shape.empty())
         row += formatv(", .rank = {0}, .shape = {1}", shape.size(), axis_list(shape));
     if (operand.kind == Operand::Kind::Records && !operand.is_result)
@@ -238,7 +251,8 @@ void write_guard_tables(Writer& out, const ir::KernelInterface& kernel,
     Rows slots;
     for (const Operand& operand : operands)
         for (const ir::Column& column : columns_of(operand.port()))
-            slots.push_back(slot_row(operand, column, formulas));
+            slots.push_back(
+                slot_row(operand, column, pitched_axes(bodies, operand.first_slot), formulas));
     Rows instances;
     for (std::size_t i = 0; i < kernel.instances.size(); ++i)
         instances.push_back(write_instance(out, operands, i, bodies[i]));

@@ -7,21 +7,18 @@ namespace {
 
 /// What function bodies are spelled with, besides the operations.
 constexpr std::string_view vocabulary =
-    "frame at slot load store overwrite gather splat positions live_lanes any_lane to_mask walk "
-    "walk_scalars "
-    "fail print_text print_scalar print_array infinity not_a_number lowest Frame Span Vec Bools "
-    "Order Accuracy Format Temporary Spaced Padded Interleaved Argument Sum Product Min Max ArgMin "
-    "ArgMax "
-    "walk_once walk_pairs lane_pairs reads adds self_positions other_positions hand_over binned "
-    "Bins "
-    "Path intrinsics scatter prefetch load_strided load_every store_strided store_column "
-    "walk_across walk_row "
-    "walk_rows "
-    "most_threads thread_part_size Overlap prefetch_result "
-    "thread_part multiply_matrices factor_at factor_from result_at result_through tile_in_time "
+    "frame at slot pitch_of Frame Argument Temporary Spaced Padded Interleaved "
+    "load store overwrite gather scatter load_strided load_every load_repeated load_cyclic "
+    "store_strided store_column prefetch prefetch_result "
+    "Vec Bools Span Overlap splat positions live_lanes any_lane to_mask elements_of "
+    "walk walk_scalars walk_once walk_across walk_row walk_rows Order "
+    "Sum Product Min Max ArgMin ArgMax Bins binned "
+    "walk_pairs lane_pairs reads adds self_positions other_positions hand_over "
+    "fail print_text print_scalar print_array Format infinity not_a_number lowest Accuracy "
+    "most_threads thread_part thread_part_size Path intrinsics tile_in_time "
+    "multiply_matrices factor_at factor_from result_at result_through "
     "device grid team reserve status status_of Reserve Thread BlockTeam Along walk_teams "
-    "launch_map "
-    "launch_fold launch_teams launch_pairs launch_product launch_in_order "
+    "launch_map launch_fold launch_teams launch_pairs launch_product launch_in_order "
     "walk_shared walk_shared_pairs multiply_shared_rows share_of start_of_all "
     "i8 i16 i32 i64 u8 u16 u32 u64 f32 f64";
 

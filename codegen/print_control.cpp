@@ -157,7 +157,7 @@ std::string BodyPrinter::open_walk(const Walk& walk, const Node& node,
                                    const std::string& accumulators) {
     names_.open_block();
     const std::string order = "Order::" + std::string(name_of(walk.order));
-    const std::string count = text(walk.count());
+    const std::string count = text(walk.count().divided_by(walk.period).value_or(0));
     const std::string rows_use_threads = has_threads_inside(node) ? "true" : "false";
     if (walk.lanes == 0) {
         std::string position = names_.declare(node.body().parameters[0]);
@@ -172,8 +172,10 @@ std::string BodyPrinter::open_walk(const Walk& walk, const Node& node,
                   (node.operands.empty() && !is_across ? ") {" : ") KILN_BODY {"));
         return position;
     }
-    const std::string span = (walk.may_repeat ? "Overlap<" : "Span<") + width_.str() + ">";
-    const std::string body = "[=](" + span + " at" + accumulators + ") KILN_BODY {";
+    const std::string span = (walk.may_repeat ? "Overlap<" : "Span<") +
+                             Width{walk.lanes, walk.vectors / walk.period}.str() + ">";
+    const std::string spanned = walk.period > 1 ? names_.fresh("rows") : "at";
+    const std::string body = "[=](" + span + " " + spanned + accumulators + ") KILN_BODY {";
     names_.define(node.body().parameters[0], Expression::atom("at.first"));
     if (walk.is_one_span)
         out_.open("walk_once<" + order + ", " + span + ">(" + count + ", " + body);
@@ -183,6 +185,8 @@ std::string BodyPrinter::open_walk(const Walk& walk, const Node& node,
                                   : "walk<") +
                   order + ", " + span + ">(frame, " + count + ", " +
                   (node.operands.empty() ? "0" : text(node.operands[0])) + ", " + body);
+    if (walk.period > 1)
+        out_.line("const auto at = elements_of<" + to_string(walk.period) + ">(" + spanned + ");");
     return "at";
 }
 

@@ -38,6 +38,9 @@ std::string BodyPrinter::load_text(Access access, const Node& node) const {
         return call_text("reserve.fetch", {buffer});
     if (access == Access::Scalar)
         return buffer + "[" + loose_text(position) + "]";
+    if (access == Access::Repeated || access == Access::Cyclic)
+        return call_text(access == Access::Repeated ? "load_repeated" : "load_cyclic",
+                         {buffer, span_text(position)});
     if (node.operands.size() == 2)
         return call_text("load", {buffer, span_text(position)});
     const Value& detail = node.operands[2];
@@ -81,12 +84,8 @@ void BodyPrinter::print(const Store& store, const Node& node) {
     out_.line(call_text(function, arguments) + ";");
 }
 
-void BodyPrinter::print(const Prefetch& /*hint*/, const Node& node) {
-    const bool is_overwritten = any_node(function_.body, [&](const Node& other) {
-        return other.is<Store>() && other.as<Store>()->may_stream &&
-               other.operands[0] == node.operands[0];
-    });
-    out_.line(call_text(is_overwritten ? "prefetch_result" : "prefetch",
+void BodyPrinter::print(const Prefetch& hint, const Node& node) {
+    out_.line(call_text(hint.may_be_streamed ? "prefetch_result" : "prefetch",
                         {text(node.operands[0]), text(element_count(node.operands[0].type().shape)),
                          span_text(node.operands[1])}) +
               ";");
@@ -136,6 +135,13 @@ void BodyPrinter::print(const ThreadPart& /*part*/, const Node& node) {
               call_text(target_.is_cuda() ? "grid.own_part" : "thread_part",
                         {text(whole), text(element_count(node.result().type().shape))}) +
               ";");
+}
+
+void BodyPrinter::print(const Pitch& pitch, const Node& /*node*/) {
+    const std::vector<std::string> arguments = {"frame", to_string(pitch.slot),
+                                                to_string(pitch.axis), text(pitch.extent)};
+    out_.line("[[maybe_unused]] const i64 " + names_.declare(pitch.symbol) + " = " +
+              call_text("pitch_of", arguments) + ";");
 }
 
 void BodyPrinter::print(const Threads& /*threads*/, const Node& node) {

@@ -25,6 +25,14 @@ std::int64_t largest_partial(const std::vector<CompiledInstance>& instances) {
     return largest;
 }
 
+std::map<int, unsigned> pitched_axes(const ir::Function& function) {
+    std::map<int, unsigned> axes;
+    for (const ir::Node& node : function.body.nodes)
+        if (const auto* pitch = node.as<ir::Pitch>())
+            axes[pitch->slot] |= 1U << pitch->axis;
+    return axes;
+}
+
 class FilePrinter {
 public:
     FilePrinter(const CompiledModule& module, const ir::Diagnostics& sources)
@@ -135,7 +143,7 @@ namespace cuda = ::kiln::rt::cuda;
         if (target.is_reference) {
             bodies.reference = qualified;
         } else {
-            bodies.fast.push_back({target.isa, target.layout, qualified});
+            bodies.fast.push_back({target.isa, target.layout, qualified, pitched_axes(function)});
             bodies.fails_after_writing |= ir::fails_after_writing(function);
             bodies.is_elementwise =
                 !target.is_cuda() && !target.is_distributed && ir::is_elementwise(function);

@@ -96,10 +96,7 @@ public:
         const Node* previous = nullptr;
         ValueSet from_previous;
         for (const Node& node : region.nodes) {
-            const bool needs_previous =
-                std::ranges::any_of(free_values(node), [&](const ir::Value& value) {
-                    return from_previous.contains(value);
-                });
+            const bool needs_previous = uses_any(node, from_previous);
             if (origins_of(node) != nullptr) {
                 add_loop(node, is_repeated);
                 add_note(node, previous, needs_previous);

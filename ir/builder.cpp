@@ -184,6 +184,11 @@ Value Builder::extent(const Extent& extent) {
                  Type::scalar(ScalarType::I64));
 }
 
+Value Builder::divided_up(const Value& count, const Value& size) {
+    return apply(Op::Quotient,
+                 {apply(Op::Add, {count, apply(Op::Sub, {size, Value::index(1)})}), size});
+}
+
 void Builder::check(const Value& condition, Check check, const Values& numbers) {
     Key key{kind_index<Check>(), 0, {condition}, {}};
     if (condition == Value::boolean(true) || find(key))

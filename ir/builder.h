@@ -30,6 +30,8 @@ public:
     Value cast(const Value& value, ScalarType type);
     Value select(const Value& condition, const Value& a, const Value& b);
     Value extent(const Extent& extent);
+    /// How many pieces of that size cover `count`. Neither is negative.
+    Value divided_up(const Value& count, const Value& size);
     void check(const Value& condition, Check check, const Values& numbers = {});
 
     /// Between the indices of an element and its position in C order.

@@ -101,6 +101,8 @@ SymbolSupply::SymbolSupply(const Function& function)
     for_each_node(function.body, [&](const Node& node) {
         if (const auto* bound = node.as<Bind>())
             next_id_ = std::max(next_id_, bound->symbol.id + 1);
+        if (const auto* pitch = node.as<Pitch>())
+            next_id_ = std::max(next_id_, pitch->symbol.id + 1);
     });
 }
 
@@ -108,7 +110,7 @@ Extent SymbolSupply::bind(Builder& builder, const std::string& name, const Value
                           std::optional<Extent> typical) {
     if (length.is_constant())
         return length.as_integer();
-    const Symbol symbol{next_id_++, name};
+    const Symbol symbol = take(name);
     builder.make(Bind{symbol, std::move(typical)}, {length});
     return Extent(symbol);
 }

@@ -66,6 +66,7 @@ ValueSet spread_buffers(const Function& function, Layout layout);
 class SymbolSupply {
 public:
     explicit SymbolSupply(const Function& function);
+    Symbol take(const std::string& name) { return {next_id_++, name}; }
     Extent bind(Builder& builder, const std::string& name, const Value& length,
                 std::optional<Extent> typical = std::nullopt);
 

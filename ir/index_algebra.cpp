@@ -42,6 +42,8 @@ void IndexAlgebra::learn(const Node& node) {
     } else if (node.is<Loop>() && node.operands[0] == Value::index(0) &&
                is_extent(of(node.operands[1]))) {
         position(node.body().parameters[0], of(node.operands[1]));
+    } else if (const auto* pitch = node.as<Pitch>()) {
+        pitches_[pitch->symbol] = pitch->extent;
     } else if (const std::optional<Extent> polynomial = evaluate(node)) {
         assume(node.result(), *polynomial);
     } else if (!node.results.empty()) {
@@ -100,6 +102,12 @@ Extent IndexAlgebra::of(const Value& value) {
         return value.as_integer();
     const auto known = known_.find(value);
     return known != known_.end() ? known->second : Extent(symbol_of(value));
+}
+
+Extent IndexAlgebra::unpitched(Extent polynomial) const {
+    for (const auto& [symbol, extent] : pitches_)
+        polynomial = polynomial.substituted(Extent(symbol), extent);
+    return polynomial;
 }
 
 const IndexAlgebra::Atom* IndexAlgebra::atom(const Symbol& symbol) const {

@@ -35,6 +35,9 @@ public:
     /// As Builder::indices.
     std::vector<Extent> indices(const Shape& shape, Extent position);
 
+    /// What it is where every input is dense.
+    Extent unpitched(Extent polynomial) const;
+
     const Atom* atom(const Symbol& symbol) const;
     /// Whether any atom passes the test, including those inside quotients.
     bool has_atom(const Extent& polynomial, llvm::function_ref<bool(const Atom&)> test) const;
@@ -64,6 +67,7 @@ private:
     std::vector<Atom> atoms_;
     ValueMap<Symbol> symbols_;
     ValueMap<Extent> known_;
+    std::map<Symbol, Extent> pitches_;
 };
 
 } // namespace kiln::ir

@@ -180,6 +180,15 @@ struct Allocate {
 /// (buffer allocated per thread) -> the part of the thread that runs this
 struct ThreadPart {};
 
+/// (): gives a symbol the length that an axis of an input has in memory, which for a view need not
+/// be its extent. The input's buffer has the symbol in its shape.
+struct Pitch {
+    Symbol symbol;
+    Extent extent;
+    int slot = 0;
+    int axis = 0;
+};
+
 /// () -> the most threads that a walk may get
 struct Threads {};
 
@@ -196,6 +205,8 @@ enum class Access : std::uint8_t {
     Strided,    // with the stride, in elements
     Gather,     // at a vector of positions, with a mask
     Column,     // a store to short rows: at the first row, with their length and the column
+    Repeated,   // a load of one element for each of the walk's short rows
+    Cyclic,     // a load of one such row for them all
 };
 
 /// (buffer, position, [mask or stride]) -> element
@@ -210,7 +221,9 @@ struct Store {
 };
 
 /// (buffer, position): a hint that it will soon be used. It may lie outside the buffer.
-struct Prefetch {};
+struct Prefetch {
+    bool may_be_streamed = false; // a store that does so makes the hint useless
+};
 
 /// What the iterations of a walk are spread over.
 enum class Spread : std::uint8_t {
@@ -238,6 +251,7 @@ struct Walk {
     std::string remark = {};  // for `kiln explain`
     bool is_shared = false;   // each rank takes its share of the iterations
     bool may_repeat = false;  // running an iteration twice changes nothing
+    int period = 1;           // each iteration covers whole rows of this length
 
     Extent count() const { return element_count(domain); }
 };
@@ -311,8 +325,8 @@ struct Region {
 struct Node {
     using Kind = std::variant<Apply, ExtentValue, Bind, Loop, If, Check, Print, Binned, Intrinsic,
                               PairSums, LanePairs, Pairs, Sweep, Placed, Pack, Undefined, Read,
-                              Update, Allocate, ThreadPart, Threads, Alternate, Table, Load, Store,
-                              Prefetch, Walk, Product, TimeTiles, SpanEnds, Splat, Positions,
+                              Update, Allocate, ThreadPart, Pitch, Threads, Alternate, Table, Load,
+                              Store, Prefetch, Walk, Product, TimeTiles, SpanEnds, Splat, Positions,
                               LiveLanes, HandOver, AnyLane, Launch, EndOfLoads>;
     Kind kind;
     Values operands;
@@ -342,6 +356,11 @@ struct Node {
         return is<PairSums>()    ? &as<PairSums>()->terms
                : is<LanePairs>() ? &as<LanePairs>()->terms
                                  : nullptr;
+    }
+
+    /// Whether it is a walk that folds nothing, and that no pass has spread yet.
+    bool is_open_map() const {
+        return is<Walk>() && as<Walk>()->spread == Spread::Undecided && as<Walk>()->folds.empty();
     }
 
     /// The operands from `first` on.

@@ -34,7 +34,8 @@ std::string sums_text(const PairTerms& terms) {
 }
 
 std::string access_text(Access access) {
-    constexpr const char* texts[] = {"", " contiguous", " strided", " gather", " column"};
+    constexpr const char* texts[] = {"",        " contiguous", " strided", " gather",
+                                     " column", " repeated",   " cyclic"};
     return texts[static_cast<std::size_t>(access)];
 }
 
@@ -114,6 +115,7 @@ std::string describe(const Node& node) {
             [](const Apply& a) { return Text(info(a.op).name) + (a.relaxed ? " relaxed" : ""); },
             [](const ExtentValue& value) { return "extent " + value.extent.str(); },
             [](const Bind& bind) { return "bind " + bind.symbol.name + " to"; },
+            [](const Pitch& pitch) { return "pitch " + pitch.symbol.name; },
             [](const Loop& loop) {
                 return (loop.breaks ? "loop breaks" : "loop") + origins_text(loop.origins);
             },

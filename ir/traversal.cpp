@@ -1,5 +1,7 @@
 #include "ir/traversal.h"
 
+#include <llvm/ADT/SmallPtrSet.h>
+
 #include <algorithm>
 
 namespace kiln::ir {
@@ -11,11 +13,11 @@ public:
         use(node.operands);
         for (const Region& region : node.regions)
             visit(region);
-        seen_.insert(node.results.begin(), node.results.end());
+        define(node.results);
     }
 
     void visit(const Region& region) {
-        seen_.insert(region.parameters.begin(), region.parameters.end());
+        define(region.parameters);
         for (const Node& node : region.nodes)
             visit(node);
         use(region.yields);
@@ -24,13 +26,18 @@ public:
     Values take() { return std::move(free_); }
 
 private:
+    void define(const Values& values) {
+        for (const Value& value : values)
+            seen_.insert(value.identity());
+    }
+
     void use(const Values& values) {
         for (const Value& value : values)
-            if (!value.is_constant() && seen_.insert(value).second)
+            if (!value.is_constant() && seen_.insert(value.identity()).second)
                 free_.push_back(value);
     }
 
-    ValueSet seen_;
+    llvm::SmallPtrSet<const void*, 32> seen_;
     Values free_;
 };
 
@@ -86,6 +93,11 @@ Values free_values(const Region& region) {
     FreeValues finder;
     finder.visit(region);
     return finder.take();
+}
+
+bool uses_any(const Node& node, const ValueSet& values) {
+    return std::ranges::any_of(free_values(node),
+                               [&](const Value& v) { return values.contains(v); });
 }
 
 ValueSet defined_values(const Node& node) {

@@ -34,6 +34,8 @@ bool contains(const auto& node_or_region) {
 Values free_values(const Node& node);
 Values free_values(const Region& region);
 
+bool uses_any(const Node& node, const ValueSet& values);
+
 /// The parameters and results inside the node, at every depth.
 ValueSet defined_values(const Node& node);
 

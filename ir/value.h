@@ -72,6 +72,8 @@ public:
     explicit operator bool() const { return data_ != nullptr; }
     bool operator==(const Value& other) const;
     std::size_t hash() const;
+    /// Tells apart values that are no constants, for as long as they live.
+    const void* identity() const { return data_.get(); }
 
 private:
     struct Data {

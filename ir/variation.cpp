@@ -55,8 +55,7 @@ bool Variation::varies(const Extent& polynomial) const {
     });
 }
 
-std::optional<Extent> Variation::stride(const Value& index) const {
-    const Extent polynomial = algebra_.of(index);
+std::optional<Extent> Variation::stride(const Extent& polynomial) const {
     const Extent start = polynomial.substituted(position_, 0);
     std::optional<Extent> stride = (polynomial - start).divided_by(position_);
     return stride && !varies(*stride) && !varies(start) ? stride : std::nullopt;

@@ -15,7 +15,8 @@ public:
     bool varies(const Value& value) const;
     bool varies(const Extent& polynomial) const;
     /// What an index gains from one position to the next, if that is always the same.
-    std::optional<Extent> stride(const Value& index) const;
+    std::optional<Extent> stride(const Value& index) const { return stride(algebra_.of(index)); }
+    std::optional<Extent> stride(const Extent& polynomial) const;
     /// Whether it takes a quotient of something that varies.
     bool divides(const Value& index) const;
 

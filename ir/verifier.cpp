@@ -3,6 +3,8 @@
 #include "ir/printer.h"
 #include "ir/traversal.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
 #include <stdexcept>
 
@@ -156,26 +158,24 @@ private:
         for (const Value& value : values) {
             if (value.type().form == foreign_)
                 throw Broken(value.type().str() + " belongs to the other IR level");
-            if (!defined_.insert(value).second)
+            if (!is_visible_.try_emplace(value.identity(), true).second)
                 throw Broken("a value is defined twice");
-            visible_.insert(value);
         }
     }
 
     void forget(const Values& values) {
         for (const Value& value : values)
-            visible_.erase(value);
+            is_visible_[value.identity()] = false;
     }
 
     bool in_scope(const Values& values) const {
         return std::ranges::all_of(values, [&](const Value& value) {
-            return value && (value.is_constant() || visible_.contains(value));
+            return value && (value.is_constant() || is_visible_.lookup(value.identity()));
         });
     }
 
     Form foreign_;
-    ValueSet defined_;
-    ValueSet visible_;
+    llvm::DenseMap<const void*, bool> is_visible_; // of each value that has been defined
 };
 
 } // namespace

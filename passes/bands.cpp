@@ -32,11 +32,6 @@ struct Descent {
     std::vector<const Node*> finish; // what stores, or needs their results
 };
 
-bool needs_any(const Node& node, const ValueSet& values) {
-    return std::ranges::any_of(free_values(node),
-                               [&](const Value& v) { return values.contains(v); });
-}
-
 /// 0 unless it loads along the lanes, from another row in each iteration.
 int size_of_rows_read(IndexAlgebra& algebra, const Node& walk, const Node& loop) {
     const Variation along(algebra, walk.body(), walk.body().parameters[0]);
@@ -57,7 +52,7 @@ std::optional<Descent> find_descent(IndexAlgebra& algebra, const Node& walk) {
         if (!node.is<Loop>()) {
             if (contains<Loop>(node))
                 return std::nullopt;
-            if (needs_any(node, later) || contains<Store>(node)) {
+            if (uses_any(node, later) || contains<Store>(node)) {
                 descent.finish.push_back(&node);
                 later.insert_range(join(written_buffers(node), node.results));
             }
@@ -69,8 +64,7 @@ std::optional<Descent> find_descent(IndexAlgebra& algebra, const Node& walk) {
             descent.element_size == 0 || (begin == descent.begin && end == descent.end);
         const int size = size_of_rows_read(algebra, walk, node);
         if (!agrees || size == 0 || node.as<Loop>()->breaks || contains<Store, Loop>(node.body()) ||
-            needs_any(node, later) || !algebra.is_extent(end - begin) ||
-            !algebra.is_extent(begin) ||
+            uses_any(node, later) || !algebra.is_extent(end - begin) || !algebra.is_extent(begin) ||
             (end - begin).constant().value_or(band_bytes) <= 4 * least_height)
             return std::nullopt;
         descent.begin = begin;
@@ -98,7 +92,8 @@ private:
 class Bander : public Rewriter {
 public:
     Bander(Builder& builder, SymbolSupply& symbols, const Node& walk, const Descent& descent)
-        : Rewriter(builder), symbols_(symbols), walk_(walk), descent_(descent) {}
+        : Rewriter(builder), symbols_(symbols), walk_(walk), descent_(descent),
+          uses_(count_uses(walk.body())) {}
 
     void add_bands() {
         Builder& b = builder();
@@ -136,11 +131,11 @@ private:
     /// An array that the walk only fills can hold the running values until the last band.
     Value buffer_for(const Value& running) {
         const Type type = Type::buffer(storage_type(running.element()), walk_.as<Walk>()->domain);
-        const ValueMap<int> uses = count_uses(walk_.body());
+
         for (const Node* node : descent_.finish) {
             if (node->is<Store>() && node->operands[0].type() == type &&
                 node->operands[1] == walk_.body().parameters[0] &&
-                uses.at(node->operands[0]) == 1 && taken_.insert(node->operands[0]).second)
+                uses_.at(node->operands[0]) == 1 && taken_.insert(node->operands[0]).second)
                 return node->operands[0];
         }
         Value buffer = builder().make(Allocate{}, {}, type);
@@ -189,6 +184,7 @@ private:
     SymbolSupply& symbols_;
     const Node& walk_;
     const Descent& descent_;
+    ValueMap<int> uses_;
     ValueMap<Value> sums_;
     ValueSet taken_;
     Value is_first_;
@@ -198,9 +194,8 @@ private:
 };
 
 bool may_have_bands(const Node& node) {
-    const auto* walk = node.as<Walk>();
-    return walk != nullptr && walk->spread == Spread::Undecided && walk->folds.empty() &&
-           !is_short(walk->count()) && contains<Loop, Walk>(node.body()) &&
+    return node.is_open_map() && !is_short(node.as<Walk>()->count()) &&
+           contains<Loop, Walk>(node.body()) &&
            !contains<Bind, Allocate, ThreadPart, Intrinsic, LanePairs, Product>(node);
 }
 

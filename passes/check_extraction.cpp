@@ -93,8 +93,7 @@ private:
 bool checks_vary(const Region& body) {
     ValueSet varying(body.parameters.begin(), body.parameters.end());
     for (const Node& node : body.nodes) {
-        if (std::ranges::none_of(free_values(node),
-                                 [&](const Value& v) { return varying.contains(v); }))
+        if (!uses_any(node, varying))
             continue;
         if (contains<Check>(node) || node.is<Bind>())
             return true;

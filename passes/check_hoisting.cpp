@@ -28,10 +28,7 @@ std::vector<bool> find_early(const std::vector<Node>& nodes) {
     ValueSet late;
     for (const Node& node : nodes) {
         const Values written = written_buffers(node);
-        const bool is_early =
-            written.empty() && std::ranges::none_of(free_values(node), [&](const Value& v) {
-                return late.contains(v);
-            });
+        const bool is_early = written.empty() && !uses_any(node, late);
         const bool has_effect = node.is<Bind>() || can_fail(node);
         if (has_effect && !is_early)
             break;

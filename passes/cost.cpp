@@ -1,5 +1,7 @@
 #include "passes/cost.h"
 
+#include "ir/traversal.h"
+
 namespace kiln::passes {
 
 using namespace ir;
@@ -27,6 +29,11 @@ double cost_of(const Node& node) {
     const bool repeats =
         node.is<Loop>() || node.is<LanePairs>() || node.is<Sweep>() || node.is<Walk>();
     return repeats ? typical_trip_count * cost : cost;
+}
+
+bool is_light(const Node& walk) {
+    constexpr double most_cycles = 14;
+    return cost_of(walk.body()) <= most_cycles && !contains<Loop, Walk, If, Binned>(walk.body());
 }
 
 double cost_of(const Region& region) {

@@ -11,4 +11,10 @@ inline constexpr double typical_trip_count = 16;
 double cost_of(const ir::Node& node);
 double cost_of(const ir::Region& region);
 
+/// How many rows may share the loop of a light fold.
+inline constexpr int jammed_rows = 4;
+
+/// Whether the body of a walk is so little straight code that several copies of it are cheap.
+bool is_light(const ir::Node& walk);
+
 } // namespace kiln::passes

@@ -3,6 +3,9 @@
 #include "ir/traversal.h"
 #include "passes/passes.h"
 
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+
 #include <algorithm>
 
 namespace kiln::passes {
@@ -12,7 +15,7 @@ using namespace ir;
 
 bool has_effect(const Node& node) {
     return node.is<Check>() || node.is<Print>() || node.is<Store>() || node.is<Bind>() ||
-           node.is<Product>() || node.is<Prefetch>() || node.is<EndOfLoads>() ||
+           node.is<Pitch>() || node.is<Product>() || node.is<Prefetch>() || node.is<EndOfLoads>() ||
            (node.is<Intrinsic>() && std::ranges::none_of(node.results, &Value::is_array)) ||
            (node.is<PairSums>() && node.results.empty());
 }
@@ -30,13 +33,13 @@ public:
             need(node);
         need(body.yields);
         while (!pending_.empty()) {
-            const Value value = std::move(pending_.back());
+            const void* value = pending_.back();
             pending_.pop_back();
             follow(value);
         }
     }
 
-    bool is_live(const Value& value) const { return live_.contains(value); }
+    bool is_live(const Value& value) const { return live_.contains(value.identity()); }
     bool is_live(const Node& node) const { return needed_.contains(&node); }
 
 private:
@@ -52,9 +55,9 @@ private:
             if (has_effect(node))
                 effects_.push_back(&node);
             for (std::size_t i = 0; i < node.results.size(); ++i) {
-                sources_[node.results[i]] = {&node, i};
+                sources_[node.results[i].identity()] = {&node, i};
                 if (node.is<Loop>())
-                    sources_[node.body().parameters[i + 1]] = {&node, i};
+                    sources_[node.body().parameters[i + 1].identity()] = {&node, i};
             }
             for (const Region& inner : node.regions)
                 note_region(inner, &node);
@@ -63,8 +66,8 @@ private:
 
     void need(std::span<const Value> values) {
         for (const Value& value : values)
-            if (!value.is_constant() && live_.insert(value).second)
-                pending_.push_back(value);
+            if (!value.is_constant() && live_.insert(value.identity()).second)
+                pending_.push_back(value.identity());
     }
 
     void need(const Node* node) {
@@ -79,7 +82,7 @@ private:
         }
     }
 
-    void follow(const Value& value) {
+    void follow(const void* value) {
         const auto source = sources_.find(value);
         if (source == sources_.end())
             return;
@@ -93,12 +96,13 @@ private:
             need(Values{node->results[index], node->operands[index + 2]});
     }
 
-    ValueMap<Source> sources_;
-    std::unordered_map<const Node*, const Node*> parents_;
+    // This runs after every pass, so it keeps flat tables of identities.
+    llvm::DenseMap<const void*, Source> sources_;
+    llvm::DenseMap<const Node*, const Node*> parents_;
     std::vector<const Node*> effects_;
-    std::unordered_set<const Node*> needed_;
-    ValueSet live_;
-    Values pending_;
+    llvm::DenseSet<const Node*> needed_;
+    llvm::DenseSet<const void*> live_;
+    std::vector<const void*> pending_;
 };
 
 template <class T>
@@ -130,16 +134,19 @@ void drop_result(Node& node, std::size_t index) {
 void run_dead_code(Function& function, const Target& /*target*/) {
     const Liveness liveness(function.body);
     for_each_region(function.body, [&](Region& region) {
-        std::vector<Node> kept;
+        // A node is asked about before it is moved.
+        auto kept = region.nodes.begin();
         for (Node& node : region.nodes) {
             if (!liveness.is_live(node))
                 continue;
             for (std::size_t i = node.results.size(); i-- > 0;)
                 if (has_separate_results(node) && !liveness.is_live(node.results[i]))
                     drop_result(node, i);
-            kept.push_back(std::move(node));
+            if (&*kept != &node)
+                *kept = std::move(node);
+            ++kept;
         }
-        region.nodes = std::move(kept);
+        region.nodes.erase(kept, region.nodes.end());
     });
 }
 

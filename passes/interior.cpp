@@ -173,7 +173,7 @@ void run_interior(Function& function, const Target& /*target*/) {
     for_each_region(function.body, [&](Region& region) {
         for (Node& node : region.nodes) {
             const auto* walk = node.as<Walk>();
-            if (walk != nullptr && walk->spread == Spread::Lanes &&
+            if (walk != nullptr && walk->spread == Spread::Lanes && walk->period == 1 &&
                 walk->count().constant().value_or(least_count) >= least_count &&
                 !contains<Binned, LanePairs>(node))
                 add_interior(algebra, node);

@@ -77,10 +77,8 @@ void move_invariants(Node& loop, Builder& ahead) {
     for (Node& node : std::exchange(body.nodes, {})) {
         const bool needs_guard =
             !may_fail_before && (is_reduction(node) || (loop.is<Loop>() && is_only_a_check(node)));
-        const bool moves = !may_use(node, bound) && (is_safe(node) || needs_guard) &&
-                           std::ranges::none_of(free_values(node), [&](const Value& value) {
-                               return varying.contains(value);
-                           });
+        const bool moves =
+            !may_use(node, bound) && (is_safe(node) || needs_guard) && !uses_any(node, varying);
         if (moves && needs_guard) {
             if (!guarded.nodes.emplace_back(std::move(node)).results.empty())
                 add_if_it_runs(loop, guarded, ahead);
@@ -104,10 +102,7 @@ void search_only_once(Region& region, const Value& stop, const Value& counter, c
     builder.open(region.parameters);
     bool after_bind = false;
     for (Node& node : region.nodes) {
-        const bool is_invariant =
-            !after_bind && std::ranges::none_of(free_values(node), [&](const Value& value) {
-                return varying.contains(value);
-            });
+        const bool is_invariant = !after_bind && !uses_any(node, varying);
         after_bind = after_bind || node.is<Bind>();
         if (!is_invariant)
             varying.insert(node.results.begin(), node.results.end());

@@ -121,12 +121,22 @@ private:
                                : std::nullopt;
         for (Value& number : numbers)
             number = type ? as(number, *type) : number;
-        Value narrow = builder().apply(op, operands);
+        Value narrow = (op == Op::FloorDiv || op == Op::Mod) && a.least >= 0
+                           ? divide_unsigned(op, operands)
+                           : builder().apply(op, operands);
         if (compares)
             return narrow;
         const Value result = builder().cast(narrow, original);
         note(result, narrow, *exact);
         return result;
+    }
+
+    /// Which needs no correction for signs.
+    Value divide_unsigned(Op op, const Values& operands) {
+        const ScalarType type = operands[0].element();
+        const ScalarType taken = type == ScalarType::I32 ? ScalarType::U32 : type;
+        Builder& b = builder();
+        return b.cast(b.apply(op, {b.cast(operands[0], taken), b.cast(operands[1], taken)}), type);
     }
 
     void note(const Value& wide, const Value& narrow, const Bounds& bounds) {

@@ -109,6 +109,8 @@ private:
         IndexRewriter rewriter(builder, algebra_);
         if (const std::optional<Extent> length =
                 folds_in_any_grouping(walk) ? row_length(algebra_, node) : std::nullopt) {
+            if (is_periodic(algebra_, node, *length))
+                return through_rows(builder, node, *length);
             is_unfinished = true;
             if (!is_short(*length) && !walk.is_shared && transposes(algebra_, node, *length)) {
                 split_into_bands(rewriter, node, *length, symbols_);
@@ -168,6 +170,12 @@ private:
         return walk.order == Order::Any && std::ranges::none_of(walk.folds, [](const Fold& fold) {
                    return fold.bins != 0 || gives_position(fold.combiner);
                });
+    }
+
+    Values through_rows(Builder& builder, Node node, const Extent& length) {
+        node.as<Walk>()->period = static_cast<int>(length.constant().value_or(1));
+        algebra_.learn(node);
+        return across(builder, node);
     }
 
     Values across(Builder& builder, const Node& node) {

@@ -35,6 +35,7 @@ void run_interior(ir::Function& function, const ir::Target& target);
 void run_vectorize(ir::Function& function, const ir::Target& target);
 void run_pipelining(ir::Function& function, const ir::Target& target);
 void run_schedule(ir::Function& function, const ir::Target& target);
+void run_jamming(ir::Function& function, const ir::Target& target);
 
 // On the loop IR, for a GPU; these are in device/
 void run_device_products(ir::Function& function, const ir::Target& target);

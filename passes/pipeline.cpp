@@ -67,6 +67,7 @@ constexpr Pass pipeline[] = {
     {"index-invariants", run_invariants, Cpu},
     {"pipelining", run_pipelining, Cpu},
     {"schedule", run_schedule, Cpu},
+    {"jamming", run_jamming, Process},
     {"exchanges", run_exchanges, Ranks},
     {"device-launches", run_device_launches, Gpu},
     {"device-loads", run_device_loads, Gpu},

@@ -246,8 +246,7 @@ private:
         const Value end = b_.apply(Op::Add, {block.first_column, block.columns});
         const Value run(Type::scalar(ScalarType::I64), "run");
         const Value first_run = b_.apply(Op::Quotient, {block.first_column, size});
-        const Value end_run =
-            b_.apply(Op::Quotient, {b_.apply(Op::Add, {end, b_.extent(length - 1)}), size});
+        const Value end_run = b_.divided_up(end, size);
         b_.open({run});
         const Value start = b_.apply(Op::Mul, {run, size});
         const Value first =

@@ -143,8 +143,7 @@ private:
 
 bool may_reread(const Node& node) {
     const auto* walk = node.as<Walk>();
-    return walk != nullptr && walk->spread == Spread::Undecided && walk->folds.empty() &&
-           walk->domain.size() > 1 && !is_short(walk->domain.back()) &&
+    return node.is_open_map() && walk->domain.size() > 1 && !is_short(walk->domain.back()) &&
            contains<Walk>(node.body()) &&
            !contains<Bind, Allocate, ThreadPart, Intrinsic, Product>(node);
 }

@@ -22,18 +22,20 @@ using namespace ir;
 
 /// The steps before it wait for memory and the others leave it idle, so the step with the most
 /// work per element fetches the next block.
-Values prefetched_by(const Node& walk, const Chain& chain, const Values& local) {
+Values prefetched_by(const IndexAlgebra& algebra, const Node& walk, const Chain& chain,
+                     const Values& local) {
     const auto work = [&](const Node* link) {
         return link->as<Walk>()->domain.size() > chain.axes ? cost_of(link->body()) : 0;
     };
     Values buffers;
     if (!chain.has_loops() && work(&walk) > 0 && &walk == std::ranges::max(chain.walks, {}, work))
-        std::ranges::copy_if(
-            chain.footprint.buffers, std::back_inserter(buffers), [&](const Value& buffer) {
-                return !chain.footprint.strays.contains(buffer) &&
-                       !std::ranges::contains(local, buffer) &&
-                       element_count(buffer.type().shape) == walk.as<Walk>()->count();
-            });
+        std::ranges::copy_if(chain.footprint.buffers, std::back_inserter(buffers),
+                             [&](const Value& buffer) {
+                                 return !chain.footprint.strays.contains(buffer) &&
+                                        !std::ranges::contains(local, buffer) &&
+                                        algebra.unpitched(element_count(buffer.type().shape)) ==
+                                            walk.as<Walk>()->count();
+                             });
     return buffers;
 }
 
@@ -57,7 +59,7 @@ private:
         if (std::ranges::contains(chain_.walks, &node)) {
             restrict_to_rows(*this, node, chain_.axes, first_,
                              rows_ + halo_of(chain_, node).value_or(0),
-                             prefetched_by(node, chain_, local_));
+                             prefetched_by(algebra(), node, chain_, local_));
             return {};
         }
         if (node.is<Allocate>() && std::ranges::contains(local_, node.result()))
@@ -213,7 +215,7 @@ private:
         const Extent rows = element_count(chain.rows());
         const Extent step =
             symbols_.bind(b, "rows_per_block", rows_per_block(b, chain, isa_.vector_bytes));
-        const Value count = b.apply(Op::Quotient, {b.extent(rows + step - 1), b.extent(step)});
+        const Value count = b.divided_up(b.extent(rows), b.extent(step));
         Walk blocks{{symbols_.bind(b, "blocks", count)}, {}, Order::Any, {}, Spread::Threads};
         blocks.remark = remark_on(chain);
         for (const Node* walk : chain.walks)

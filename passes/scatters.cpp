@@ -117,10 +117,8 @@ void share_out(Builder& b, SymbolSupply& symbols, const Node& loop, const Value&
     const Value threads = b.make(Threads{}, {}, Type::scalar(ScalarType::I64));
     const Extent shares = symbols.bind(
         b, "shares", b.apply(Op::Max, {b.apply(Op::Min, {repaid, threads}), Value::index(1)}));
-    const Value portion = b.apply(
-        Op::Quotient,
-        {b.apply(Op::Add, {b.apply(Op::Max, {trips, Value::index(0)}), b.extent(shares - 1)}),
-         b.extent(shares)});
+    const Value portion =
+        b.divided_up(b.apply(Op::Max, {trips, Value::index(0)}), b.extent(shares));
     const Extent length = symbols.bind(b, "share_length", portion);
     const Value others = b.make(Allocate{}, {}, Type::buffer(bins.element(), {shares - 1, size}));
     others.suggest_name("other_shares");

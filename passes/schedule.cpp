@@ -153,13 +153,17 @@ void choose_width(Node& node, const Isa& isa) {
         walk.is_one_span = true;
         return;
     }
+    if (walk.period > 1) {
+        walk.vectors = walk.period;
+        return;
+    }
     walk.vectors = vectors_per_iteration(node, isa);
     // Each row ends in a span that is partly empty.
     if (walk.is_row)
         walk.vectors = std::min(walk.vectors, contains<Loop, Walk>(node.body()) ? 4 : 2);
     // The blocked order's lanes take turns in their registers, which costs a move per iteration.
     if (walk.is_row && walk.order == Order::Blocked)
-        walk.vectors = std::max(walk.vectors, 2);
+        walk.vectors = is_light(node) ? std::min(4, rt::blocked_lanes / walk.lanes) : 2;
     // NumPy's tree takes its terms eight at a time, and its short leaves would waste wide tiles.
     if (walk.order == Order::Pairwise)
         walk.vectors = std::max(std::min(walk.vectors, 2), rt::pairwise_lanes / walk.lanes);

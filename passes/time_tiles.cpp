@@ -30,10 +30,9 @@ struct Stencil {
 std::vector<const Node*> stages_of(const Node& loop) {
     std::vector<const Node*> stages;
     for (const Node& node : loop.body().nodes) {
-        const auto* walk = node.as<Walk>();
-        if (walk != nullptr && walk->spread == Spread::Undecided && walk->folds.empty() &&
+        if (node.is_open_map() &&
             !contains<Walk, Bind, Allocate, ThreadPart, LanePairs, Intrinsic>(node.body()) &&
-            !walk->domain.empty())
+            !node.as<Walk>()->domain.empty())
             stages.push_back(&node);
         else if (!node.is<Apply>() && !node.is<ExtentValue>() && !node.is<Alternate>() &&
                  !node.is<Load>())
@@ -156,9 +155,8 @@ std::optional<Stencil> find_stencil(IndexAlgebra& algebra, const Node& loop) {
 Value radius_of(Builder& b, const Stencil& stencil) {
     Value reach = Value::index(0);
     for (const auto& [distance, row_size] : stencil.distances) {
-        const Value padded =
-            b.apply(Op::Add, {b.apply(Op::Abs, {b.extent(distance)}), b.extent(row_size - 1)});
-        reach = b.apply(Op::Max, {reach, b.apply(Op::Quotient, {padded, b.extent(row_size)})});
+        const Value apart = b.apply(Op::Abs, {b.extent(distance)});
+        reach = b.apply(Op::Max, {reach, b.divided_up(apart, b.extent(row_size))});
     }
     Value shift = Value::index(0);
     for (const Extent& rows : stencil.shifts)

@@ -223,6 +223,20 @@ bool is_surely_in_range(const Context& cx, const Scalar& index, const ir::Extent
     return false;
 }
 
+/// A clamped index is out of range only if the axis is too short for its clamp, and then has this
+/// value everywhere. Checking that one needs no search. Null for any other index.
+Value stand_in_for(Context& cx, const Scalar& index, const ir::Extent& extent) try {
+    const std::optional<Clamp> clamp = index.bounds ? index.bounds->clamp : std::nullopt;
+    if (!clamp || clamp->floor < 0 || !cx.extents.proves_nonnegative(extent - 1 - clamp->ceiling))
+        return {};
+    const Value floor = Value::index(clamp->floor);
+    return clamp->ceiling_wins
+               ? cx.builder.apply(Op::Min, {floor, cx.builder.extent(clamp->ceiling)})
+               : floor;
+} catch (const std::overflow_error&) {
+    return {};
+}
+
 Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& extent) {
     require_named_axis(cx, extent);
     ir::Builder& builder = cx.builder;
@@ -242,10 +256,12 @@ Value checked_index(Context& cx, const Subscript& subscript, const ir::Extent& e
         cx.fail("index-range", "index " + written.value.constant_text() + " is out of range for " +
                                    count_of(size_of({extent}), "element"));
     const Value length = builder.extent(extent);
-    cx.check(builder.apply(Op::Lt, {builder.cast(index.value, ScalarType::U64),
-                                    builder.cast(length, ScalarType::U64)}),
-             KILN_ERROR_INDEX, {"index ", " is out of range for ", " elements"},
-             {written.value, length});
+    const Value stand_in = stand_in_for(cx, index, extent);
+    cx.check(
+        builder.apply(Op::Lt, {builder.cast(stand_in ? stand_in : index.value, ScalarType::U64),
+                               builder.cast(length, ScalarType::U64)}),
+        KILN_ERROR_INDEX, {"index ", " is out of range for ", " elements"},
+        {stand_in ? stand_in : written.value, length});
     return index.value;
 }
 

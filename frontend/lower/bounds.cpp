@@ -69,6 +69,29 @@ std::optional<Bounds> arithmetic_bounds(ExtentFacts& facts, Op op, const Bounds&
     return Bounds{quotient, quotient};
 }
 
+/// Of an i64 that is clipped or wrapped into an axis that may be too short for that.
+std::optional<Clamp> clamp_of(const ExtentFacts& facts, Op op, const Bounds& a, const Bounds& b) {
+    constexpr std::int64_t largest = 1 << 20;
+    const auto is_small = [](const Extent& extent) { return has_small_terms(extent, largest); };
+    const auto is_small_number = [&](const Extent& extent) {
+        return extent.constant() && is_small(extent);
+    };
+    const Extent& limit = b.lowest;
+    if (limit != b.highest || !is_small(limit))
+        return std::nullopt;
+    if (op == Op::Min && is_small_number(a.lowest))
+        return Clamp{a.lowest.constant().value_or(0), limit, true};
+    if (op == Op::Mod && facts.proves_nonnegative(limit))
+        return Clamp{0, limit - 1, false};
+    const std::optional<std::int64_t> number = limit.constant();
+    if (number && op == Op::Max && is_small(a.highest))
+        return Clamp{*number, a.highest, false};
+    if (!number || !a.clamp || (op != Op::Add && op != Op::Sub))
+        return std::nullopt;
+    const std::int64_t shift = op == Op::Add ? *number : -*number;
+    return Clamp{a.clamp->floor + shift, a.clamp->ceiling + shift, a.clamp->ceiling_wins};
+}
+
 /// Whether the values between the bounds could run past an end of i64, and so leave them.
 bool may_wrap_between(const Bounds& bounds) {
     if (bounds.lowest == bounds.highest || (bounds.lowest.constant() && bounds.highest.constant()))
@@ -92,11 +115,16 @@ std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, 
         return std::nullopt;
     const Bounds a = known(left);
     const Bounds b = known(right);
-    if (std::optional<Bounds> clamped = clamped_bounds(facts, op, a, b))
-        return clamped;
-    const std::optional<Bounds> bounds =
-        is_wide && is_closed(a) && is_closed(b) ? arithmetic_bounds(facts, op, a, b) : std::nullopt;
-    return bounds && may_wrap_between(*bounds) ? std::nullopt : bounds;
+    std::optional<Bounds> bounds = clamped_bounds(facts, op, a, b);
+    if (!bounds && is_wide && is_closed(a) && is_closed(b)) {
+        bounds = arithmetic_bounds(facts, op, a, b);
+        bounds = bounds && may_wrap_between(*bounds) ? std::nullopt : bounds;
+    }
+    if (const auto clamp = type == ScalarType::I64 ? clamp_of(facts, op, a, b) : std::nullopt) {
+        bounds = bounds.value_or(Bounds{unknown_low, unknown_high});
+        bounds->clamp = clamp;
+    }
+    return bounds;
 } catch (const std::overflow_error&) {
     return std::nullopt;
 }

@@ -20,10 +20,18 @@ struct Type {
     std::string str() const;
 };
 
+/// An integer that lies between these two. If they are the wrong way round, it is one of them.
+struct Clamp {
+    std::int64_t floor = 0;
+    ir::Extent ceiling;
+    bool ceiling_wins = false;
+};
+
 /// Bounds of an integer, both included.
 struct Bounds {
     ir::Extent lowest;
     ir::Extent highest;
+    std::optional<Clamp> clamp = {};
 };
 
 struct Scalar {

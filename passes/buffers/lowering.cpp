@@ -93,11 +93,13 @@ Value Lowering::lower_read(const Node& node) {
     // An undefined array has no memory, and only code that never runs reads it.
     if (mapped(array).is_array())
         return Value::number(array.element(), 0);
+    const Value buffer = mapped(array);
+    const bool is_own = iteration_.sweep != nullptr && reads_own_element(node, *iteration_.sweep) &&
+                        buffer.type().shape == array.type().shape;
     const Value position =
-        iteration_.sweep != nullptr && reads_own_element(node, *iteration_.sweep)
-            ? iteration_.position
-            : builder().position(array.type().shape, mapped(node.operands_from(1)));
-    return builder().cast(load(mapped(array), position), array.element());
+        is_own ? iteration_.position
+               : builder().position(buffer.type().shape, mapped(node.operands_from(1)));
+    return builder().cast(load(buffer, position), array.element());
 }
 
 Value Lowering::lower_table(const Node& node) {

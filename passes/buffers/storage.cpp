@@ -37,7 +37,7 @@ Type buffer_type(const Type& array) {
 }
 
 void Storage::add_port(const Value& buffer, const Value& occupant, Leaf::Role role, bool is_dense) {
-    port_shapes_.push_back(buffer.type().shape);
+    port_shapes_.push_back((occupant ? occupant : buffer).type().shape);
     if (!is_dense)
         spread_.insert(buffer);
     if (role != Leaf::Role::Input)

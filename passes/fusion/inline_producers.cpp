@@ -32,6 +32,7 @@ struct Producer {
     bool is_outdated = false;       // an array that it takes a part of has been replaced since
     bool is_read_elsewhere = false; // at another element than the reader's own
     bool is_read_repeatedly = false;
+    bool is_reported = false;
     int most_reads = 1; // in one reader
     std::vector<const Node*> readers;
 
@@ -42,6 +43,19 @@ struct Producer {
     bool reduces = false;
     bool replicates = false;
 };
+
+/// It runs once, to word the failure that a search has found, so it may compute its elements again.
+bool is_report(const Node& node) {
+    return node.is<If>() && node.results.empty() && contains<Check>(node) &&
+           !any_node(node,
+                     [](const Node& inner) {
+                         return !inner.is<If>() && !inner.is<Check>() && !inner.is<Read>() &&
+                                !inner.is<Apply>() && !inner.is<ExtentValue>();
+                     }) &&
+           !any_node(node, [](const Node& inner) {
+               return std::ranges::any_of(inner.results, &Value::is_array);
+           });
+}
 
 class Producers {
 public:
@@ -95,6 +109,10 @@ private:
             Producer* producer = find(value);
             if (producer == nullptr)
                 continue;
+            if (is_report(node) && !producer->is_outdated) {
+                producer->is_reported = true;
+                continue;
+            }
             const std::optional<Reading> reading = reading_of(node, value);
             producer->must_be_stored |= !reading || producer->is_outdated;
             if (!reading)
@@ -118,7 +136,8 @@ private:
             producer.reduces |= input->reduces;
             producer.replicates |= input->replicates;
         }
-        if (producer.must_be_stored || producer.chain >= max_chain)
+        if (producer.must_be_stored || producer.chain >= max_chain ||
+            (producer.reduces && producer.is_reported))
             return;
         if (producer.reduces)
             producer.is_inlined = scope_ == Scope::Everything &&
@@ -130,7 +149,7 @@ private:
 
     static bool is_worth_inlining(const Producer& producer) {
         const bool is_computed_once =
-            producer.readers.size() == 1 && !producer.is_read_repeatedly &&
+            producer.readers.size() <= 1 && !producer.is_read_repeatedly &&
             (producer.node->results.size() == 1 || !producer.is_read_elsewhere);
         return is_computed_once || (producer.cost <= max_recomputed_cost &&
                                     producer.cost * producer.most_reads <= max_repeated_cost);
@@ -224,10 +243,16 @@ void inline_where(Region& region, Scope scope) {
         return !node.results.empty() && producers.inlined(node.result()) != nullptr;
     };
     for (Node& node : region.nodes) {
-        if (!node.is<Sweep>() || is_inlined(node) || producers.inlined_into(node).empty())
+        if (is_inlined(node) || producers.inlined_into(node).empty())
             continue;
         Builder builder;
         Origins origins;
+        if (!node.is<Sweep>()) {
+            for (Region& side : node.regions)
+                side = Inliner(builder, producers, origins).rewrite_region(side);
+            continue;
+        }
+
         const Values indices = node.body().parameters;
         builder.open(indices);
         node.body() =

@@ -113,9 +113,9 @@ bool reduce_alike(const Node& a, const Node& b) {
     const auto reduced_arrays = [](const Node& sweep) {
         Values arrays;
         for (const Node& node : sweep.body().nodes) {
-            if (folds_in_order(node))
+            if (folds_in_order(node) && sweep.as<Sweep>()->domain.size() > 1)
                 return Values();
-            if (node.is<Sweep>())
+            if (node.is<Sweep>() || folds_in_order(node))
                 arrays = join(std::move(arrays), free_values(node));
         }
         std::erase_if(arrays, [&](const Value& array) {
@@ -124,7 +124,11 @@ bool reduce_alike(const Node& a, const Node& b) {
         return arrays;
     };
     const Values arrays = reduced_arrays(a);
-    return std::ranges::find_first_of(arrays, reduced_arrays(b)) != arrays.end();
+    const auto is_in_order = [](const Node& sweep) {
+        return std::ranges::any_of(sweep.body().nodes, folds_in_order);
+    };
+    return is_in_order(a) == is_in_order(b) &&
+           std::ranges::find_first_of(arrays, reduced_arrays(b)) != arrays.end();
 }
 
 bool replicates(const Node& sweep) {

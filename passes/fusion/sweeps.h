@@ -12,8 +12,8 @@ bool is_plain_map(const ir::Node& node);
 
 bool reduces_an_axis(const ir::Node& sweep);
 bool folds_only_short_axes(const ir::Node& sweep);
-/// Whether both fold along an axis of some array that they share, and so want the same lanes. A sum
-/// in index order stays alone, where it can become a matrix product.
+/// Whether both fold along an axis of some array that they share, and so want the same lanes. A
+/// matrix of sums in index order stays alone, where it can become a product.
 bool reduce_alike(const ir::Node& a, const ir::Node& b);
 /// Whether it reads elements of some array more than once, through a broadcast or windows.
 bool replicates(const ir::Node& sweep);

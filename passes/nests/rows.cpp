@@ -32,6 +32,17 @@ int count_divisions(IndexAlgebra& algebra, const Node& walk, const Extent& lengt
     return divisions;
 }
 
+/// From one such row to the next, and along one.
+std::array<Variation, 2> variations_in_rows(IndexAlgebra& algebra, const Node& walk,
+                                            const Extent& length) {
+    const Value row = trial_position();
+    const Value column = trial_position();
+    const Extent rows = walk.as<Walk>()->count().divided_by(length).value_or(0);
+    learn_at(algebra, walk,
+             algebra.position(row, rows) * length + algebra.position(column, length));
+    return {Variation(algebra, walk.body(), row), Variation(algebra, walk.body(), column)};
+}
+
 /// Longest first. A reshape divides by extents that the domain does not show.
 std::vector<Extent> candidate_lengths(IndexAlgebra& algebra, const Node& walk) {
     const Shape& domain = walk.as<Walk>()->domain;
@@ -101,13 +112,7 @@ Values split_into_rows(IndexRewriter& rewriter, const Node& walk, const Extent& 
 bool transposes(IndexAlgebra& algebra, const Node& walk, const Extent& length) {
     if (!walk.results.empty() || contains<Loop, Walk, Prefetch>(walk.body()))
         return false;
-    const Values positions = {trial_position(), trial_position()};
-    const Extent rows = walk.as<Walk>()->count().divided_by(length).value_or(0);
-    learn_at(algebra, walk,
-             algebra.position(positions[0], rows) * length +
-                 algebra.position(positions[1], length));
-    const Variation down(algebra, walk.body(), positions[0]);
-    const Variation along(algebra, walk.body(), positions[1]);
+    const auto [down, along] = variations_in_rows(algebra, walk, length);
     return std::ranges::any_of(walk.body().nodes, [&](const Node& node) {
         const std::optional<Extent> stride =
             node.is<Load>() ? along.stride(node.operands[1]) : std::nullopt;
@@ -118,14 +123,37 @@ bool transposes(IndexAlgebra& algebra, const Node& walk, const Extent& length) {
     });
 }
 
+bool is_periodic(IndexAlgebra& algebra, const Node& walk, const Extent& length) {
+    const Walk& header = *walk.as<Walk>();
+    if (!is_short(length) || is_short(header.count()) || !header.folds.empty() || header.is_shared)
+        return false;
+    const auto [down, along] = variations_in_rows(algebra, walk, length);
+    return std::ranges::all_of(walk.body().nodes, [&](const Node& node) {
+        if (is_access(node)) {
+            const std::optional<Extent> row = down.stride(node.operands[1]);
+            const std::optional<Extent> column = along.stride(node.operands[1]);
+            return (row == length && column == 1) ||
+                   (node.is<Load>() &&
+                    ((row == 0 && (column == 0 || column == 1)) || (row == 1 && column == 0)));
+        }
+        const auto is_moving_index = [&](const Value& value) {
+            return value.type() == Type::scalar(ScalarType::I64) &&
+                   algebra.has_atom(algebra.of(value),
+                                    [](const auto& atom) { return atom.is_position; });
+        };
+        return node.is<Prefetch>() || node.is<ExtentValue>() ||
+               (node.is<Apply>() && (algebra.sees_through(node.result()) ||
+                                     std::ranges::none_of(node.operands, is_moving_index)));
+    });
+}
+
 void split_into_bands(IndexRewriter& rewriter, const Node& walk, const Extent& length,
                       SymbolSupply& symbols) {
     constexpr std::int64_t height = 16;
     Builder& b = rewriter.builder();
     const Extent rows = walk.as<Walk>()->count().divided_by(length).value_or(0);
     Walk bands = *walk.as<Walk>();
-    bands.domain = {symbols.bind(
-        b, "bands", b.apply(Op::Quotient, {b.extent(rows + height - 1), Value::index(height)}))};
+    bands.domain = {symbols.bind(b, "bands", b.divided_up(b.extent(rows), Value::index(height)))};
     bands.spread = Spread::Threads;
     b.walk(bands, [&](const Value& band) {
         const Value top = b.apply(Op::Mul, {band, Value::index(height)});
@@ -145,14 +173,19 @@ void restrict_to_rows(IndexRewriter& rewriter, const Node& walk, std::size_t axe
                       const Extent& first, const Extent& rows, const Values& prefetched) {
     Walk part = *walk.as<Walk>();
     const Shape row = drop(part.domain, axes);
+    const Extent all_rows = element_count(take(part.domain, axes));
     part.domain = join({rows}, row);
     rewriter.builder().location = walk.location;
     rewriter.builder().walk(part, [&](const Value& position) {
-        const Extent own =
-            first * element_count(row) + rewriter.algebra().position(position, part.count());
-        for (const Value& buffer : prefetched)
-            rewriter.builder().make(Prefetch{}, {buffer, rewriter.build(own + part.count())});
-        return rewriter.inline_at(walk, own);
+        const Extent within = rewriter.algebra().position(position, part.count());
+        for (const Value& buffer : prefetched) {
+            const Extent pitch = element_count(buffer.type().shape)
+                                     .divided_by(all_rows)
+                                     .value_or(element_count(row));
+            rewriter.builder().make(Prefetch{},
+                                    {buffer, rewriter.build((first + rows) * pitch + within)});
+        }
+        return rewriter.inline_at(walk, first * element_count(row) + within);
     });
 }
 

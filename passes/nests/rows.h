@@ -10,6 +10,10 @@ namespace kiln::passes {
 /// such a row. The algebra has to learn the walk again afterwards.
 std::optional<ir::Extent> row_length(ir::IndexAlgebra& algebra, const ir::Node& walk);
 
+/// Whether the walk is plain arithmetic on arrays of such short rows, on arrays with an element for
+/// each row, and on single rows. Its lanes can then run straight through the first kind.
+bool is_periodic(ir::IndexAlgebra& algebra, const ir::Node& walk, const ir::Extent& length);
+
 /// Adds a walk over the rows with a walk along each inside it, and returns the folds.
 ir::Values split_into_rows(IndexRewriter& rewriter, const ir::Node& walk, const ir::Extent& length,
                            ir::Spread spread);

@@ -156,8 +156,7 @@ Values as_nested_loops(Builder& b, Rewriter& rewriter, const Node& walk) {
         size_of(walk.body().yields[0].element()) > 4)
         return as_loop(b, rewriter, walk);
     const Value count = b.extent(header.count());
-    const Value runs = b.apply(
-        Op::Quotient, {b.extent(header.count() + longest_run - 1), Value::index(longest_run)});
+    const Value runs = b.divided_up(count, Value::index(longest_run));
     const Values starts = starts_of(walk);
     const Values running = twins(starts);
     const Value run(Type::scalar(ScalarType::I64), "run");

@@ -20,8 +20,7 @@ std::int64_t panel_width(ScalarType type) {
 bool depends_on(const Value& value, const Value& index, const Node& sweep) {
     ValueSet dependent = {index};
     for_each_node(sweep.body(), [&](const Node& node) {
-        if (std::ranges::any_of(free_values(node),
-                                [&](const Value& used) { return dependent.contains(used); }))
+        if (uses_any(node, dependent))
             dependent.insert(node.results.begin(), node.results.end());
     });
     return dependent.contains(value);

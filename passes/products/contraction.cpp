@@ -105,8 +105,7 @@ std::optional<SummedProduct> find_summed_product(const Node& loop) {
 
 std::optional<Contraction> find_contraction(IndexAlgebra& algebra, const Node& walk) {
     const auto* header = walk.as<Walk>();
-    if (header == nullptr || header->spread != Spread::Undecided || !header->folds.empty() ||
-        header->domain.size() < 2 || header->count() == 0 ||
+    if (!walk.is_open_map() || header->domain.size() < 2 || header->count() == 0 ||
         contains<Bind, Allocate, ThreadPart, Intrinsic>(walk))
         return std::nullopt;
     Contraction found;

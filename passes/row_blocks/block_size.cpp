@@ -26,11 +26,6 @@ Value bytes_per_row(Builder& b, const Chain& chain, llvm::function_ref<bool(Reac
     return b.apply(Op::Max, {b.extent(bytes), Value::index(1)});
 }
 
-Value divided_up(Builder& b, const Value& count, const Value& size) {
-    return b.apply(Op::Quotient,
-                   {b.apply(Op::Add, {count, b.apply(Op::Sub, {size, Value::index(1)})}), size});
-}
-
 /// A shorter run of memory is prefetched badly, which matters less the more arithmetic there is.
 std::int64_t shortest_run_of(const Chain& chain) {
     constexpr double light_cycles = 1.5;
@@ -63,12 +58,11 @@ Value strip_width(Builder& b, const Chain& chain) {
         Op::Max,
         {b.apply(Op::Min, {b.apply(Op::Quotient, {bytes, Value::index(shortest_run)}), threads}),
          Value::index(1)});
-    const Value rounds =
-        divided_up(b, bytes, b.apply(Op::Mul, {shares, Value::index(longest_run)}));
+    const Value rounds = b.divided_up(bytes, b.apply(Op::Mul, {shares, Value::index(longest_run)}));
     const Value strips = b.apply(Op::Mul, {shares, b.apply(Op::Max, {rounds, Value::index(1)})});
     const bool are_rows_elements = chain.walks[0]->as<Walk>()->domain.size() == chain.axes;
     const Value granule = Value::index(are_rows_elements ? rt::any_granule / 2 : 1);
-    const Value granules = divided_up(b, rows, b.apply(Op::Mul, {strips, granule}));
+    const Value granules = b.divided_up(rows, b.apply(Op::Mul, {strips, granule}));
     return b.apply(Op::Mul, {b.apply(Op::Max, {granules, Value::index(1)}), granule});
 }
 
@@ -83,7 +77,11 @@ std::int64_t row_granule(const Chain& chain, int vector_bytes) {
     int widest = 1;
     for (const Value& buffer : chain.footprint.buffers)
         widest = std::max(widest, size_of(buffer.element()));
-    return has_lanes_across ? std::max(vector_bytes / widest, rows_to_hide_latency) : 1;
+    const bool folds_rows = std::ranges::any_of(
+        chain.walks, [](const Node* walk) { return contains<Walk>(walk->body()); });
+    return has_lanes_across ? std::max(vector_bytes / widest, rows_to_hide_latency)
+           : folds_rows     ? jammed_rows
+                            : 1;
 }
 
 } // namespace

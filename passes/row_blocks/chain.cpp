@@ -13,8 +13,7 @@ using namespace ir;
 constexpr std::size_t max_walks = 32;
 
 bool is_plain_walk(const Node& node) {
-    const auto* walk = node.as<Walk>();
-    return walk != nullptr && walk->spread == Spread::Undecided && walk->folds.empty() &&
+    return node.is_open_map() &&
            !contains<Product, Allocate, ThreadPart, LanePairs, Intrinsic>(node);
 }
 
@@ -74,9 +73,7 @@ bool extend(Chain& chain, IndexAlgebra& algebra, const Node& link) {
 
 bool can_run_ahead(const Node& node, const Chain& chain) {
     return written_buffers(node).empty() && !contains<Walk>(node) &&
-           std::ranges::none_of(free_values(node), [&](const Value& used) {
-               return chain.footprint.written.contains(used);
-           });
+           !uses_any(node, chain.footprint.written);
 }
 
 bool has_rows(const Chain& chain) {

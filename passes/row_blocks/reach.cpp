@@ -38,9 +38,13 @@ private:
 
     void note(const Node& access, const Variation& down, bool is_in_every_row) {
         const Value& buffer = access.operands[0];
-        const std::optional<Extent> stride =
-            is_in_every_row ? down.stride(access.operands[1]) : std::nullopt;
-        found.add(buffer, stride ? Part{reach_of(access, *stride), *stride} : Part());
+        // What has a pitch is only read, and its rows are as good as dense ones.
+        const Extent position = algebra_.unpitched(algebra_.of(access.operands[1]));
+        Shape shape = buffer.type().shape;
+        for (Extent& extent : shape)
+            extent = algebra_.unpitched(extent);
+        const std::optional<Extent> stride = is_in_every_row ? down.stride(position) : std::nullopt;
+        found.add(buffer, stride ? Part{reach_of(shape, position, *stride), *stride} : Part());
         if (access.is<Store>())
             found.written.insert(buffer);
         found.reads_columns |= stride == 1 && found.strays.contains(buffer);
@@ -49,13 +53,12 @@ private:
 
     // If every row makes an access and none is out of range, then an offset that is the same in
     // each is bounded from below by the first row, and from above by the last.
-    Reach reach_of(const Node& access, const Extent& stride) const {
-        const Shape& shape = access.operands[0].type().shape;
+    Reach reach_of(const Shape& shape, const Extent& position, const Extent& stride) const {
         if (stride * rows_ == element_count(shape))
             return Reach::Row;
         if (axes_ == 1 && !shape.empty() && stride == element_count(drop(shape, 1)))
             return Reach::Window;
-        const Extent offset = algebra_.of(access.operands[1]) - position_;
+        const Extent offset = position - position_;
         return stride == size_ && (offset == 0 || offset.divided_by(rows_ * size_))
                    ? Reach::Column
                    : Reach::Anywhere;

@@ -27,6 +27,13 @@ void allow_streaming(Node& walk) {
                 store != nullptr && store->access == Access::Contiguous)
                 store->may_stream = !reused.contains(node.operands[0]);
     });
+    const Values written = written_buffers(walk);
+    for_each_region(walk.body(), [&](Region& region) {
+        for (Node& node : region.nodes)
+            if (auto* hint = node.as<Prefetch>())
+                hint->may_be_streamed = !reused.contains(node.operands[0]) &&
+                                        std::ranges::contains(written, node.operands[0]);
+    });
 }
 
 /// An inner loop has an order of its own, so only what each span loads once is read ahead.

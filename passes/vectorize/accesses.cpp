@@ -14,6 +14,8 @@ Accesses::Pattern Accesses::pattern_of(const Node& access, const Value& mask) {
     const Value& position = walk_.body().parameters[0];
     const Extent index = algebra_.of(access.operands[1]);
     const std::optional<Extent> stride = lanes_.stride(access.operands[1]);
+    if (!stride && walk_.as<Walk>()->period > 1)
+        return periodic_pattern(index);
     // What a loop carries is a vector even where its lanes are equal.
     if (!stride || algebra_.has_atom(index, [&](const IndexAlgebra::Atom& atom) {
             return atom.value && atom.value != position && rewriter_.mapped(atom.value).is_vector();
@@ -39,6 +41,16 @@ Value Accesses::at_first_lane(const Extent& index) {
     return algebra_.build(rewriter_.builder(), index, [&](const Value& atom) {
         return atom == walk_.body().parameters[0] ? first_ : rewriter_.mapped(atom);
     });
+}
+
+Accesses::Pattern Accesses::periodic_pattern(const Extent& index) {
+    const Extent position = algebra_.of(walk_.body().parameters[0]);
+    const Extent period = walk_.as<Walk>()->period;
+    const Extent row = algebra_.quotient(position, period);
+    if (!lanes_.varies(index - row))
+        return {Access::Repeated, at_first_lane(index), {}};
+    const Extent first = index - (position - row * period);
+    return lanes_.varies(first) ? Pattern() : Pattern{Access::Cyclic, at_first_lane(first), {}};
 }
 
 /// Each lane has a short row to itself, so whole vectors of rows may be written back.

@@ -25,6 +25,7 @@ public:
 
 private:
     ir::Value at_first_lane(const ir::Extent& index);
+    Pattern periodic_pattern(const ir::Extent& index);
     std::optional<Pattern> as_column(const ir::Node& store, const ir::Extent& stride);
 
     ir::Rewriter& rewriter_;

@@ -40,6 +40,9 @@ struct Strided;
 template <class T>
 T read(const Strided* array, i64 position);
 
+/// The length that an axis of an input has in memory: `extent`, unless its rows lie apart.
+i64 pitch_of(const Frame& frame, i32 slot, i32 axis, i64 extent);
+
 /// Uninitialised memory aligned to 64 bytes, or null with `place` and the cause in the call's
 /// message.
 /// Give it back with kiln_free.

@@ -61,6 +61,9 @@ struct Slot {
     Role role;
     i32 type_variable = -1;
     bool batched = false;
+    /// A bit for each axis whose pitch the fast code asks for, where `...` is one axis. In older
+    /// tables, padding that is zero.
+    u8 pitched_axes = 0;
     i32 rank = 0;                  // without `...`
     i32 shape[KILN_MAX_RANK] = {}; // entries of Frame::extents
     Field field = {};

@@ -17,7 +17,8 @@ struct Argument {
     uintptr_t end;
     u64 scalar; // holds a value of the declared type
     Misfit misfit;
-    bool in_structs; // it is a column of records that lie as Layout::Structs expects
+    bool is_pitched;   // it is no misfit, though its rows lie apart
+    i32 struct_fields; // how many its records have, if they lie as Layout::Structs expects; else 0
 
     bool spans_meet(const Argument& other) const { return begin < other.end && other.begin < end; }
 };
@@ -61,16 +62,11 @@ struct Call {
 
     kiln_dtype dtype(i32 slot) const { return instance->dtypes[slot]; }
 
-    /// Whether two slots are fields of the same structs, and so interleave without overlapping.
-    bool share_structs(i32 a, i32 b) const {
-        return arguments[a].in_structs && slots[a].field.first_slot == slots[b].field.first_slot;
-    }
-
     /// Whether fast code for this layout can use the argument where it lies, overlap apart.
     bool fits(i32 slot, Layout layout) const {
         const Argument& argument = arguments[slot];
         return layout == Layout::Structs && is_column(slots[slot])
-                   ? argument.in_structs
+                   ? argument.struct_fields > 0
                    : argument.misfit == Misfit::None;
     }
 

@@ -2,6 +2,7 @@
 #include "kiln/core/guards.h"
 #include "kiln/core/memory.h"
 #include "kiln/core/overlap.h"
+#include "kiln/core/pitches.h"
 
 namespace kiln::rt {
 namespace {
@@ -71,12 +72,22 @@ Misfit misfit_of(const Call& call, i32 slot, const Footprint& footprint) {
                              std::span(view.strides, rank));
 }
 
+/// The bodies for several ranks take none.
+[[gnu::noinline]] void accept_pitches(Call& call, i32 slot) {
+    if (call.context.ranks != nullptr || !find_pitches(call, slot))
+        return;
+    call.arguments[slot].misfit = Misfit::None;
+    call.arguments[slot].is_pitched = true;
+    call.context.call_with_pitches = &call;
+}
+
 kiln_status locate(Call& call, i32 i) {
     const Slot& slot = call.slots[i];
     Argument& argument = call.arguments[i];
     argument.begin = argument.end = 0;
     argument.misfit = Misfit::None;
-    argument.in_structs = false;
+    argument.is_pitched = false;
+    argument.struct_fields = 0;
     if (argument.array == nullptr || argument.count == 0)
         return KILN_OK;
     if ((argument.array->flags & KILN_ON_DEVICE) != 0 && device_of(call.context.kernel) == nullptr)
@@ -91,6 +102,8 @@ kiln_status locate(Call& call, i32 i) {
     argument.begin = address + static_cast<uintptr_t>(footprint.below);
     argument.end = address + static_cast<uintptr_t>(footprint.above);
     argument.misfit = misfit_of(call, i, footprint);
+    if (argument.misfit == Misfit::Strides && slot.pitched_axes != 0) [[unlikely]]
+        accept_pitches(call, i);
     call.all_are_dense &= argument.misfit == Misfit::None;
     // One axis with a stride of an element or more is the usual column, and needs no search.
     const bool is_apart =
@@ -130,7 +143,7 @@ void recognise_structs(Call& call, i32 first) {
     for (; end < call.slots.size && call.slots[end].field.first_slot == first; ++end)
         in_structs = in_structs && lies_in_structs(call, end);
     for (i32 i = first; i < end; ++i)
-        call.arguments[i].in_structs = in_structs;
+        call.arguments[i].struct_fields = in_structs ? end - first : 0;
 }
 
 [[gnu::noinline]] kiln_status check_output_pair(Call& call, i32 a, i32 b) {
@@ -142,9 +155,12 @@ void recognise_structs(Call& call, i32 first) {
 
 kiln_status check_output(Call& call, i32 output) {
     const Argument& argument = call.arguments[output];
-    for (i32 other = 0; other < call.slots.size; ++other) {
-        if (other == output || !argument.spans_meet(call.arguments[other]) ||
-            call.share_structs(output, other))
+    // The fields of the same structs interleave without overlapping.
+    const i32 own = argument.struct_fields > 0 ? call.slots[output].field.first_slot : output;
+    const i32 skipped = std::max(argument.struct_fields, 1);
+    for (i32 i = 0; i < call.slots.size - skipped; ++i) {
+        const i32 other = i < own ? i : i + skipped;
+        if (!argument.spans_meet(call.arguments[other]))
             continue;
         call.spans_meet = true;
         if (other > output && is_output_array(call.slots[other]))

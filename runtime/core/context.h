@@ -8,6 +8,7 @@
 
 namespace kiln::rt {
 
+struct Call;
 class DeviceMemory;
 class Ranks;
 
@@ -19,6 +20,7 @@ struct Context {
     kiln_options options;
     Message message;
     std::atomic_flag message_lock; // workers may report at the same time
+    const Call* call_with_pitches = nullptr;
     DeviceMemory* device = nullptr;
     Ranks* ranks = nullptr;
     bool in_parallel = false;

@@ -6,6 +6,7 @@
 #include "kiln/core/slots.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace kiln::rt {
 namespace {
@@ -86,7 +87,7 @@ Workspace::~Workspace() {
         free_array(call_.context, cells_[i].allocation);
 }
 
-kiln_status Workspace::make_copy(i32 slot) {
+kiln_status Workspace::make_room(i32 slot) {
     Cell& cell = cells_[slot];
     const bool is_field = is_struct_field(call_, route_, slot);
     if (starts_copy(call_, route_, slot)) {
@@ -102,9 +103,51 @@ kiln_status Workspace::make_copy(i32 slot) {
     cell.is_copy = true;
     cell.view = is_field ? field_view(call_, slot, data) : dense_view(call_, slot, data);
     slots_[slot] = cell.view.data;
-    if (call_.slots[slot].role != Role::Result)
-        copy_array(call_.context, cell.view, call_.view(slot));
     return KILN_OK;
+}
+
+void Workspace::transfer(Direction direction) {
+    for (i32 first = 0, end = 1; first < call_.slots.size; first = end++) {
+        while (end < call_.slots.size && call_.slots[end].field.first_slot == first)
+            ++end;
+        const Role role = call_.slots[first].role;
+        const bool has_copies =
+            std::any_of(cells_ + first, cells_ + end, std::mem_fn(&Cell::is_copy));
+        if (has_copies && role != (direction == Direction::In ? Role::Result : Role::Input))
+            transfer(direction, first, end);
+    }
+}
+
+/// The columns of one argument. Those of many records move a block at a time, since each line of
+/// memory may hold them all.
+void Workspace::transfer(Direction direction, i32 first, i32 end) {
+    constexpr i64 block_rows = 1024;
+    const auto move = [&](auto part_of) {
+        for (i32 i = first; i < end; ++i) {
+            if (!cells_[i].is_copy)
+                continue;
+            const Strided own = part_of(cells_[i].view);
+            const Strided given = part_of(call_.view(i));
+            copy_array(call_.context, direction == Direction::In ? own : given,
+                       direction == Direction::In ? given : own);
+        }
+    };
+    const Shape shape = call_.shape(first);
+    const i64 rows = shape.rank > call_.slots[first].field.rank ? shape.extents[0] : 0;
+    if (end - first == 1 || rows <= block_rows || call_.context.device != nullptr)
+        return move([](const Strided& whole) { return whole; });
+    const i32 threads = thread_count(call_.context, static_cast<f64>(rows) * (end - first) *
+                                                        nanoseconds_per_element);
+    run_tasks(call_.context, threads, [&](i64 thread) {
+        const i64 last =
+            rows / threads * (thread + 1) + (thread + 1 == threads ? rows % threads : 0);
+        for (i64 row = rows / threads * thread; row < last; row += block_rows)
+            move([&](Strided view) {
+                view.data += row * view.strides[0];
+                view.extents[0] = std::min(block_rows, last - row);
+                return view;
+            });
+    });
 }
 
 kiln_status Workspace::prepare() {
@@ -126,10 +169,11 @@ kiln_status Workspace::prepare() {
             cells_[i].view = call_.view(i);
             collapse({&cells_[i].view, 1});
             slots_[i] = &cells_[i].view;
-        } else if (const kiln_status status = make_copy(i)) {
+        } else if (const kiln_status status = make_room(i)) {
             return status;
         }
     }
+    transfer(Direction::In);
     return KILN_OK;
 }
 
@@ -147,9 +191,7 @@ Strided Workspace::written(i32 slot) const {
 }
 
 void Workspace::commit() {
-    for (i32 i = 0; i < call_.slots.size; ++i)
-        if (cells_[i].is_copy && is_output_array(call_.slots[i]))
-            copy_array(call_.context, call_.view(i), cells_[i].view);
+    transfer(Direction::Out);
     publish_results(call_, slots_);
     owns_results_ = false;
 }

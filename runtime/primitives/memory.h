@@ -1,5 +1,5 @@
 // Loads and stores of dense arrays and of fields of records. None touches memory past the live
-// lanes, which read as zero.
+// lanes. The others read as zero, or as the last that is live.
 
 /// An argument of the reference path. With a `Stride`, it is one scalar of an array field.
 template <class T, int Stride = 1, int Offset = 0>
@@ -19,11 +19,63 @@ template <class T>
         to[lane * to_stride] = from[lane * from_stride];
 }
 
+/// The lanes from `skipped` on. Those that are not live take the last that is.
+template <class V, int... Lane>
+KILN_INLINE V load_lanes(const Element<V>* first, i64 stride, int skipped, int live,
+                         Indices<Lane...>) {
+    return V{first[min(skipped + Lane, live - 1) * stride]...};
+}
+
+/// Each vector is stored whole, since a load cannot take it from several stores until they retire.
+template <class V>
+[[gnu::noinline]] void collect_lanes(V* parts, int count, const Element<V>* first, i64 stride,
+                                     int live) {
+    KILN_NO_UNROLL
+    for (int part = 0; part < count; ++part)
+        parts[part] =
+            load_lanes<V>(first, stride, part * lanes_of<V>, live, IndicesBelow<lanes_of<V>>{});
+}
+
+template <class V, int... Word>
+KILN_INLINE V load_words(const char* from, int whole, u64 rest, Indices<Word...>) {
+    using Stored [[gnu::aligned(1), gnu::may_alias]] = u64;
+    return __builtin_bit_cast(
+        V, Vector<u64, sizeof...(Word)>{(Word < whole ? reinterpret_cast<const Stored*>(from)[Word]
+                                         : Word == whole ? rest
+                                                         : 0)...});
+}
+
+/// The same for narrow elements that follow each other, eight bytes at a time.
+template <class V>
+[[gnu::noinline]] void collect_words(V* parts, int count, const char* from, int bytes) {
+    constexpr int words = sizeof(V) / 8;
+    u64 rest = 0;
+    KILN_NO_UNROLL
+    for (int byte = bytes; byte-- > (bytes & -8);)
+        rest = rest << 8 | static_cast<u8>(from[byte]);
+    KILN_NO_UNROLL
+    for (int part = 0; part < count; ++part)
+        parts[part] = load_words<V>(from + min<int>(part * sizeof(V), bytes),
+                                    bytes / 8 - part * words, rest, IndicesBelow<words>{});
+}
+
 template <class T, int Lanes, int Parts>
 KILN_INLINE auto load_live(const T* first, i64 stride, Span<Lanes, Parts> at) {
-    T lanes[at.width] = {};
-    copy_lanes(lanes, 1, first, stride, at.live);
-    return __builtin_bit_cast(Vec<T, Lanes, Parts>, lanes);
+    Vec<T, Lanes, Parts> result;
+    collect_lanes(&part_of(result, 0), Parts, first, stride, at.live);
+    return result;
+}
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE auto load_live(const T* first, Span<Lanes, Parts> at) {
+    if constexpr (sizeof(T) * Lanes < 16) {
+        return load_live(first, 1, at);
+    } else {
+        Vec<T, Lanes, Parts> result;
+        collect_words(&part_of(result, 0), Parts, reinterpret_cast<const char*>(first),
+                      at.live * int{sizeof(T)});
+        return result;
+    }
 }
 
 template <class T, int Lanes, int Parts>
@@ -103,7 +155,7 @@ template <class T, int Lanes, int Parts>
 KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
     if constexpr (!has_masked_moves<T>)
         if (at.live != at.width)
-            return load_live(array + at.first, 1, at);
+            return load_live(array + at.first, at);
     // Part by part, since GCC would copy a whole tile through the stack.
     Vec<T, Lanes, Parts> result;
     KILN_UNROLL
@@ -267,10 +319,11 @@ KILN_INLINE void overwrite(Array array, i64 count, At at, V value) {
         if (at.live == at.width && count >= streaming_threshold / i64{sizeof(*array)})
             [[unlikely]] {
             if (is_aligned_run(array, at)) {
-                // Through a copy, or the compiler would split the ordinary stores into granules
-                // too.
+                // Through a copy that the compiler cannot see into, or it would split the ordinary
+                // stores into granules too.
                 Element<V> lanes[at.width];
                 store(lanes, at.from(0), value);
+                asm("" : "+m"(lanes));
                 KILN_UNROLL
                 for (unsigned byte = 0; byte < sizeof(V); byte += stream_granule)
                     stream(reinterpret_cast<char*>(array + at.first) + byte,

@@ -77,22 +77,21 @@ KILN_INLINE i64 spacing_of(Array array) {
         return array.stride;
 }
 
-template <class V, int... Lane>
-KILN_INLINE V load_lanes(const Element<V>* first, i64 stride, Indices<Lane...>) {
-    return V{first[Lane * stride]...};
-}
+/// With more lanes, a call is worth its cost for the code that it saves.
+inline constexpr int most_lanes_inline = 8;
 
 template <class Array, int Lanes, int Parts>
 KILN_INLINE auto load_strided(Array array, Span<Lanes, Parts> at, i64 stride) {
     using T = Plain<decltype(array[0])>;
     stride *= spacing_of(array);
-    if (at.live != at.width)
-        return load_live(&array[at.first], stride, at);
+    if constexpr (at.width > most_lanes_inline)
+        if (at.live != at.width)
+            return load_live(&array[at.first], stride, at);
     Vec<T, Lanes, Parts> result;
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
-        part_of(result, part) = load_lanes<Vector<T, Lanes>>(
-            &array[at.first] + part * Lanes * stride, stride, IndicesBelow<Lanes>{});
+        part_of(result, part) = load_lanes<Vector<T, Lanes>>(&array[at.first], stride, part * Lanes,
+                                                             at.live, IndicesBelow<Lanes>{});
     return result;
 }
 
@@ -169,14 +168,53 @@ KILN_INLINE auto load_every(Array array, Span<Lanes, Parts> at) {
     return load_strided(array, at, Stride);
 }
 
+template <int Length, int Part, class V, int... Lane>
+KILN_INLINE V repeat_lanes(V rows, Indices<Lane...>) {
+    return __builtin_shufflevector(rows, rows, (Part * lanes_of<V> + Lane) / Length...);
+}
+
+template <class V, int... Part>
+KILN_INLINE Tile<V, sizeof...(Part)> repeat_parts(V rows, Indices<Part...>) {
+    return {repeat_lanes<sizeof...(Part), Part>(rows, IndicesBelow<lanes_of<V>>{})...};
+}
+
+/// For a span of whole rows of `Length` elements: one element for each row, from `at.first` on.
+template <class Array, int Lanes, int Length>
+KILN_INLINE auto load_repeated(Array array, Span<Lanes, Length> at) {
+    return repeat_parts(load(array, Span<Lanes>{at.first, at.live / Length}),
+                        IndicesBelow<Length>{});
+}
+
+template <class V, int Length, int... Lane>
+KILN_INLINE V cycle_lanes(const Element<V> (&row)[Length], int skipped, Indices<Lane...>) {
+    return V{row[(skipped + Lane) % Length]...};
+}
+
+/// Likewise: the one row at `at.first`, for each.
+template <class Array, int Lanes, int Length>
+KILN_INLINE auto load_cyclic(Array array, Span<Lanes, Length> at) {
+    using T = Plain<decltype(array[0])>;
+    T row[Length];
+    Vec<T, Lanes, Length> result;
+    KILN_UNROLL
+    for (int i = 0; i < Length; ++i)
+        row[i] = array[at.first + i];
+    KILN_UNROLL
+    for (int part = 0; part < Length; ++part)
+        result.part[part] = cycle_lanes<Vector<T, Lanes>>(row, part * Lanes, IndicesBelow<Lanes>{});
+    return result;
+}
+
 template <class Array, int Lanes, int Parts, class V>
 KILN_INLINE void store_strided(Array array, Span<Lanes, Parts> at, V value, i64 stride) {
     stride *= spacing_of(array);
-    if (at.live != at.width)
-        return store_live(&array[at.first], stride, at, value);
+    if constexpr (at.width > most_lanes_inline)
+        if (at.live != at.width)
+            return store_live(&array[at.first], stride, at, value);
     KILN_UNROLL
     for (int lane = 0; lane < at.width; ++lane)
-        (&array[at.first])[lane * stride] = part_of(value, lane / Lanes)[lane % Lanes];
+        if (lane < at.live)
+            (&array[at.first])[lane * stride] = part_of(value, lane / Lanes)[lane % Lanes];
 }
 
 /// Stores to one column of the rows `at` of an array whose rows have `Length` elements.

@@ -137,6 +137,12 @@ struct Overlap : Span<Lanes, Parts> {
     KILN_INLINE Overlap from(i64 position) const { return {{position, this->live}, run, skew}; }
 };
 
+/// The elements of some rows of that length.
+template <int Length, int Lanes>
+KILN_INLINE Span<Lanes, Length> elements_of(Span<Lanes> rows) {
+    return {rows.first * Length, rows.live * Length};
+}
+
 /// A shorter run does not repay one more span for the sake of alignment.
 inline constexpr i64 least_aligned_run = 512;
 
