@@ -21,6 +21,11 @@ from workloads import Workload
 
 #: Freed memory is kept for reuse and has huge pages, so that no peer pays for page faults.
 MALLOC = "mmap_max=0 trim_threshold=0x400000000 arena_max=1 hugetlb=1"
+#: A peer within this factor of the fastest is in the finals, as all of Kiln's forms are.
+CLOSE = 1.4
+FINAL_TURNS = 6
+#: A workload whose calls are long gets fewer turns: as many as calls fit in this time.
+FINAL_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -99,12 +104,12 @@ class Worker:
                 text=True,
             )
 
-    def time(self, workload: Workload, to_beat: float) -> list[Any] | None:
-        """A report on each of its ways, or None if it failed."""
+    def ask(self, *request: Any) -> list[Any] | None:
+        """A report on each way that it timed, or None if it failed. See worker.py."""
         process = self.process = self.process or self.start()
         assert process.stdin and process.stdout
         process.send_signal(signal.SIGCONT)
-        print(json.dumps([workload.name, to_beat]), file=process.stdin, flush=True)
+        print(json.dumps(request), file=process.stdin, flush=True)
         for line in process.stdout:
             if line.startswith('{"ways"'):
                 process.send_signal(signal.SIGSTOP)
@@ -136,7 +141,7 @@ class Contest:
         ways, to_beat = {}, math.inf
         for worker in (worker for worker in self.workers if worker.peer.takes(workload)):
             label = worker.peer.label
-            if (reports := worker.time(workload, to_beat)) is None:
+            if (reports := worker.ask(workload.name, to_beat)) is None:
                 self.fault(f"{workload.name}: {label} failed; see {worker.log}")
             elif reports:
                 ways[label], best = reports, min(way["seconds"] for way in reports)
@@ -154,14 +159,33 @@ class Contest:
         if judges:
             expected = ways[judges[0]][0]["answer"]
         result: Result = {"times": {}, "traffic": ways[KILN][0]["traffic"] if KILN in ways else {}}
+        fastest = {}
         for label, reports in ways.items():
             right = [
-                way["seconds"]
-                for way in reports
+                (way["seconds"], position)
+                for position, way in enumerate(reports)
                 if expected is None or agree(workload, way["answer"], expected)
             ]
             if right:
-                result["times"][label] = min(right)
+                result["times"][label], fastest[label] = min(right)
             if len(right) < len(reports):
                 self.fault(f"{workload.name}: a way of {label} is left out, for another result")
+        self.run_finals(result["times"], fastest)
+        for worker in (worker for worker in self.workers if worker.peer.label in ways):
+            worker.ask()
         return result, expected
+
+    def run_finals(self, times: dict[str, float], positions: dict[str, int]) -> None:
+        """The machine's speed changes from one second to the next, so the leaders take short turns."""
+        to_beat = min((time for label, time in times.items() if label not in OWN), default=0)
+        finalists = [
+            worker
+            for worker in self.workers
+            if (label := worker.peer.label) in times
+            and (label in OWN or times[label] <= CLOSE * to_beat)
+        ]
+        for _ in range(min(FINAL_TURNS, int(FINAL_SECONDS / times.get(KILN, math.inf)))):
+            for worker in finalists:
+                label = worker.peer.label
+                for report in (worker.process and worker.ask(positions[label])) or []:
+                    times[label] = min(times[label], report["seconds"])

@@ -6,6 +6,7 @@ Usage: worker.py PEER
 import ctypes
 import importlib
 import json
+import math
 import os
 import sys
 import timeit
@@ -22,21 +23,25 @@ from workloads import Workload
 
 BATCH_SECONDS = 0.002
 TOTAL_SECONDS = float(os.environ.get("KILN_BENCH_SECONDS", "0.15"))
+TURNS_PER_TOTAL = 10
 #: A way whose first batch is this many times slower than the fastest peer's best gets no other.
 HOPELESS = 3
 #: Peers that round differently drift apart over many steps.
 CHECKED_STEPS = 2
 
 Prepare = Callable[[Arguments], list[Way]]
+Timed = tuple[Way, Mapping[str, Any]]
+
+
+def batch_seconds(way: Way, calls: int) -> float:
+    if way.repeat:
+        return timeit.timeit(partial(way.repeat, calls), number=1)
+    return timeit.timeit(way.run, number=calls)
 
 
 def best_seconds(way: Way, to_beat: float) -> float:
     """The time of one call in the fastest batch."""
-
-    def batch(calls: int) -> float:
-        if way.repeat:
-            return timeit.timeit(partial(way.repeat, calls), number=1)
-        return timeit.timeit(way.run, number=calls)
+    batch = partial(batch_seconds, way)
 
     def confirmed(calls: int) -> float:
         """An interruption must not pass for a full batch, or make a way look hopeless."""
@@ -68,7 +73,7 @@ def traffic(workload: Workload, arguments: Arguments, outcome: Any) -> dict[str,
     }
 
 
-def timed_ways(prepare: Prepare, workload: Workload, to_beat: float) -> Iterator[Mapping[str, Any]]:
+def timed_ways(prepare: Prepare, workload: Workload, to_beat: float) -> Iterator[Timed]:
     """The call that is checked also warms a way up, unless it took fewer steps."""
     arguments = workload.arguments(CHECKED_STEPS)
     ways = prepare(arguments)
@@ -84,15 +89,32 @@ def timed_ways(prepare: Prepare, workload: Workload, to_beat: float) -> Iterator
             way.run()
         seconds = best_seconds(way, to_beat)
         to_beat = min(to_beat, seconds)
-        yield {"seconds": seconds, **report}
+        yield way, {"seconds": seconds, **report}
+
+
+def seconds_again(way: Way, before: float) -> float:
+    """A short turn, whose first batch only wakes the threads."""
+    calls = math.ceil(BATCH_SECONDS / before)
+    batches = 1 + math.ceil(TOTAL_SECONDS / TURNS_PER_TOTAL / (calls * before))
+    return min(batch_seconds(way, calls) for _ in range(batches)) / calls
 
 
 def serve(peer: Any) -> None:
+    """A request names a workload, or the position of one of the last one's ways, or nothing."""
+    timed: list[Timed] = []
     for line in sys.stdin:
-        name, to_beat = json.loads(line)
-        ways = list(timed_ways(preparer(peer, WORKLOADS[name]), WORKLOADS[name], to_beat))
-        ctypes.CDLL(None).malloc_trim(0)  # The other workers need the memory.
-        print("\n" + json.dumps({"ways": ways}), flush=True)
+        match json.loads(line):
+            case [name, to_beat]:
+                timed = list(timed_ways(preparer(peer, WORKLOADS[name]), WORKLOADS[name], to_beat))
+                reports = [report for _, report in timed]
+            case [position]:
+                reports = [
+                    {"seconds": seconds_again(timed[position][0], timed[position][1]["seconds"])}
+                ]
+            case _:
+                timed, reports = [], []
+                ctypes.CDLL(None).malloc_trim(0)  # The other workers need the memory.
+        print("\n" + json.dumps({"ways": reports}), flush=True)
 
 
 if __name__ == "__main__":

@@ -151,6 +151,26 @@ V load_masked(const void* from, int skipped, int live);
 
 #endif
 
+/// `mask` has lanes as wide as those of the result.
+template <class V>
+KILN_INLINE V load_where(const void* from, [[maybe_unused]] SignedLike<V> mask) {
+#if KILN_VECTOR_BYTES == 64
+    Vector<char, 64> bytes{};
+    store_vector(&bytes, mask);
+    bytes =
+        __builtin_ia32_loaddquqi512_mask(static_cast<const MaskedBytes*>(from), Vector<char, 64>{},
+                                         __builtin_ia32_cvtb2mask512(bytes));
+    return load_vector<V>(&bytes);
+#elif KILN_VECTOR_BYTES == 32
+    Vector<i32, 8> words{};
+    store_vector(&words, mask);
+    words = __builtin_ia32_maskloadd256(static_cast<const Vector<i32, 8>*>(from), words);
+    return load_vector<V>(&words);
+#else
+    return load_vector<V>(from);
+#endif
+}
+
 template <class T, int Lanes, int Parts>
 KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
     if constexpr (!has_masked_moves<T>)
@@ -163,6 +183,9 @@ KILN_INLINE Vec<T, Lanes, Parts> load(const T* array, Span<Lanes, Parts> at) {
         const T* const from = array + at.first + part * Lanes;
         if (at.live == at.width)
             part_of(result, part) = load_vector<Vector<T, Lanes>>(from);
+        else if constexpr (has_masked_moves<T> && vector_bytes == 32)
+            part_of(result, part) = load_where<Vector<T, Lanes>>(
+                from, live_mask<SignedLike<Vector<T, Lanes>>>(at, part));
         else if constexpr (has_masked_moves<T>)
             part_of(result, part) = load_masked<Vector<T, Lanes>>(from, 0, live_in(at, part));
     }

@@ -31,26 +31,6 @@ KILN_INLINE void scatter(Array array, P positions, V value, M mask) {
                 array[part_of(positions, part)[lane]] = part_of(value, part)[lane];
 }
 
-/// `mask` has lanes as wide as those of the result.
-template <class V>
-KILN_INLINE V load_where(const void* from, [[maybe_unused]] SignedLike<V> mask) {
-#if KILN_VECTOR_BYTES == 64
-    Vector<char, 64> bytes{};
-    store_vector(&bytes, mask);
-    bytes =
-        __builtin_ia32_loaddquqi512_mask(static_cast<const MaskedBytes*>(from), Vector<char, 64>{},
-                                         __builtin_ia32_cvtb2mask512(bytes));
-    return load_vector<V>(&bytes);
-#elif KILN_VECTOR_BYTES == 32
-    Vector<i32, 8> words{};
-    store_vector(&words, mask);
-    words = __builtin_ia32_maskloadd256(static_cast<const Vector<i32, 8>*>(from), words);
-    return load_vector<V>(&words);
-#else
-    return load_vector<V>(from);
-#endif
-}
-
 template <class Array, int Lanes, int Parts>
 KILN_INLINE auto load(Array array, Span<Lanes, Parts> at, Bools<Lanes, Parts> mask) {
     using T = Plain<decltype(array[0])>;

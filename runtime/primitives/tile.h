@@ -171,12 +171,21 @@ KILN_INLINE int live_in(Span<Lanes, Parts> at, int part) {
     return min(max(at.live - part * Lanes, 0), Lanes);
 }
 
+/// The same as a mask. All the parts compare with one vector, unless a byte cannot count them.
+template <class M, int Lanes, int Parts>
+KILN_INLINE M live_mask(Span<Lanes, Parts> at, int part) {
+    using T = Element<M>;
+    if constexpr (at.width > highest<T>)
+        return lane_numbers<M>() < filled<M>(T(live_in(at, part)));
+    else
+        return lane_numbers<M>() + filled<M>(T(part * Lanes)) < filled<M>(T(at.live));
+}
+
 template <int Lanes, int Parts>
 KILN_INLINE Bools<Lanes, Parts> live_lanes(Span<Lanes, Parts> at) {
-    using M = Mask<Lanes>;
     Bools<Lanes, Parts> result;
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
-        part_of(result, part) = lane_numbers<M>() < filled<M>(Element<M>(live_in(at, part)));
+        part_of(result, part) = live_mask<Mask<Lanes>>(at, part);
     return result;
 }
