@@ -116,6 +116,43 @@ CASES = {
         lambda: [reals(101, 19), reals(53, 19)],
         lambda a, b: abs(a[:, None] - b).sum(axis=-1),
     ),
+    "row_statistics": (
+        """(x: f32[m, n], w: f32[n]) -> f32[m] {
+            return sum(x * w, axis=1) / max(x, axis=1) + f32(argmin(x, axis=1))
+        }""",
+        "1 loop, no temporaries",
+        lambda: [np.float32(reals(203, 301)), np.float32(reals(301))],
+        lambda x, w: (x * w).sum(axis=1) / x.max(axis=1) + np.float32(x.argmin(axis=1)),
+    ),
+    "two_column_sums": (
+        "(x: f64[m, n]) -> f64[n] { return sum(x, axis=0) / sum(x * x, axis=0) }",
+        "1 loop",
+        lambda: [reals(101, 37)],
+        lambda x: x.sum(axis=0) / (x * x).sum(axis=0),
+    ),
+    "channels": (
+        """(x: u8[m, n, 3], a: u8[m, n], dark: u8[3]) -> u8[m, n, 3] {
+            return u8(div(i32(x) * a[:, :, None] + i32(dark), 255))
+        }""",
+        "lanes x 3 vectors",
+        lambda: [image(101, 203, 3), image(101, 203), image(3)],
+        lambda x, a, dark: np.uint8((np.int32(x) * a[:, :, None] + dark) // 255),
+    ),
+    "clipped_lookup": (
+        """(x: i64[n], table: f64[m]) -> f64[n] {
+            const i = clip(x, 0, m - 2)
+            return table[i + 1] - table[i]
+        }""",
+        "1 loop, no temporaries",
+        lambda: [RNG.integers(-20, 70, 10_001), reals(50)],
+        lambda x, table: np.diff(table)[x.clip(0, 48)],
+    ),
+    "computed_lookup": (
+        "(x: i64[n], table: f64[m]) -> f64[n] { return table[2 * x + 1] }",
+        "2 loops, no temporaries",
+        lambda: [RNG.integers(0, 25, 10_001), reals(50)],
+        lambda x, table: table[2 * x + 1],
+    ),
     "counts": (
         "(x: u8[m, n]) -> i64[256] { return scatter_add(full(5, [256]), x, 1) }",
         "bins of its own",
@@ -149,6 +186,14 @@ def test_explain_shows_the_rearrangement(name, tmp_path):
     source, phrase, *_ = CASES[name]
     (tmp_path / "k.k").write_text(f"kernel k{source}\n")
     assert phrase in output_of(KILN, "explain", tmp_path / "k.k")
+
+
+@pytest.mark.parametrize(("length", "index"), [(0, -1), (1, -1)])
+def test_a_table_too_short_for_its_clip_is_an_error(module, length, index):
+    for path in each_path():
+        with pytest.raises(IndexError, match=f"index {index} is out of range for {length} "):
+            module.clipped_lookup(np.arange(200), reals(length))
+        assert module.clipped_lookup(np.arange(0), reals(length)).size == 0, path
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

@@ -165,9 +165,9 @@ def test_a_plan_owns_what_it_keeps_and_threads_share_it(m):
 def test_arguments_are_as_for_any_kernel(m):
     plan = m.scale.prepare(list(W), s=1)
     out = np.empty_like(A)
-    assert plan(A[::-1], out=out) is out
+    assert plan(A[:, ::-1], out=out) is out
     assert binding.last_call().path == "staged"
-    assert np.array_equal(out, m.scale(A[::-1], W, 1))
+    assert np.array_equal(out, m.scale(A[:, ::-1], W, 1))
     assert str(inspect.signature(m.scale.prepare)) == "(w, s)"
     assert str(inspect.signature(plan)) == "(x, *, out=None)"
     assert isinstance(plan, binding.Plan)

@@ -9,6 +9,8 @@ kernel twice(x: f32[...]) -> f32[...] { return x + x }
 kernel total(x: f64[...]) -> f64 { return sum(x) }
 kernel mix(x: f64[...], y: f64[...], a: f64) -> (f64[...], bool[...]) { return a * x + y, x < y }
 kernel bump<T: u8 | i16 | i32 | i64>(x: mut T[...], by: T[...]) { x += by }
+shape(Pt) { x: f64, kind: u8, v: f32[2] }
+kernel move(pts: mut Pt[n]) { init(pts) | kernel p |> self { p.x += p.v[1] * p.kind } }
 """
 
 VIEWS = {
@@ -54,6 +56,18 @@ def test_mut_views_change_only_their_own_elements(module, name, dtype):
     module.bump(VIEWS[name](whole), by)
     VIEWS[name](expected)[...] += by
     assert np.array_equal(whole, expected)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_many_packed_records_move_in_blocks(module, threads):
+    records = np.zeros(30_011, [("kind", "u1"), ("other", "i2"), ("x", "f8"), ("v", "f4", 2)])
+    for seed, name in enumerate(records.dtype.names):
+        records[name] = numbers(records[name].dtype, records[name].shape, seed)
+    expected = records.copy()
+    expected["x"][::-2] += expected["v"][::-2, 1] * expected["kind"][::-2]
+    with kiln.options(threads=threads):
+        module.move(records[::-2])
+    assert np.array_equal(records, expected)
 
 
 def test_an_output_that_overlaps_an_input_sees_it_whole(module):

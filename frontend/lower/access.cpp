@@ -227,7 +227,7 @@ bool is_surely_in_range(const Context& cx, const Scalar& index, const ir::Extent
 /// value everywhere. Checking that one needs no search. Null for any other index.
 Value stand_in_for(Context& cx, const Scalar& index, const ir::Extent& extent) try {
     const std::optional<Clamp> clamp = index.bounds ? index.bounds->clamp : std::nullopt;
-    if (!clamp || clamp->floor < 0 || !cx.extents.proves_nonnegative(extent - 1 - clamp->ceiling))
+    if (!clamp || clamp->floor < 0 || (extent - clamp->ceiling).constant().value_or(0) < 1)
         return {};
     const Value floor = Value::index(clamp->floor);
     return clamp->ceiling_wins

@@ -120,7 +120,8 @@ std::optional<Bounds> result_bounds(ExtentFacts& facts, Op op, ScalarType type, 
         bounds = arithmetic_bounds(facts, op, a, b);
         bounds = bounds && may_wrap_between(*bounds) ? std::nullopt : bounds;
     }
-    if (const auto clamp = type == ScalarType::I64 ? clamp_of(facts, op, a, b) : std::nullopt) {
+    const bool is_index = type == ScalarType::I64 && !(left.adapts && right.adapts);
+    if (const auto clamp = is_index ? clamp_of(facts, op, a, b) : std::nullopt) {
         bounds = bounds.value_or(Bounds{unknown_low, unknown_high});
         bounds->clamp = clamp;
     }

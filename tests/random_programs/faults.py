@@ -84,6 +84,7 @@ FAULTS = {
     "vectorize": Fault("vectorize/masks.cpp", "«uses_[node.results[i]] != 0»", "false"),
     "pipelining": Fault("pipelining.cpp", "«handed.size()»", "0", needs="pairwise"),
     "schedule": Fault("schedule.cpp", "= «*count» <=", "*count - 1"),
+    "jamming": Fault("jamming.cpp", "«earlier.operands == operands»", "true", needs="axis="),
     "dead-code": Fault("dead_code.cpp", "«node.is<Check>()» ||", "false"),
     "plans": Fault("plans/split.cpp", "«truth» ? holds", "!truth", needs="fixed"),
     "shares": Fault("ranks/shares.cpp", "«strays.contains(buffer)»", "false", RANKS),

@@ -4,7 +4,7 @@ from ..expressions import cast, expression
 from ..syntax import Code, Expr, Variable, kind_of, line, listed, spell
 from . import folds, kernels
 from .kernels import bind, mutable_arrays, returned, returning
-from .shapes import LENGTHS, STEPS, shape_list, text, trim
+from .shapes import LENGTHS, STEPS, computed, shape_list, text, trim
 
 
 def mixed(scope, dtype, terms):
@@ -135,6 +135,50 @@ def column_kernel(scope):
     return returning(scope, Code(), mixed(scope, dtype, columns), dtype, shape[1:])
 
 
+def row_kernel(scope):
+    """Folds along the last axis of a table, whose rows may then be scaled by the result."""
+    dtype, shape = scope.any_type("iuf"), LENGTHS[: scope.rng.choice([2, 2, 2, 3])]
+    table = scope.parameter(dtype, shape).expr
+    rows = []
+    for _ in range(scope.rng.randint(1, 3)):
+        others = [scope.parameter(dtype, scope.rng.choice([shape, shape[-1:]])).expr]
+        terms = mixed(scope, dtype, [table, *others * scope.chance(0.4)])
+        rows.append(any_fold(scope, terms, dtype, shape, len(shape) - 1))
+    value = mixed(scope, dtype, rows)
+    if scope.chance(0.6):
+        return returning(scope, Code(), value, dtype, shape[:-1])
+    summary, code = bind(scope, value, dtype, shape[:-1])
+    scaled = mixed(scope, dtype, [table, part(summary, text("..., None"))])
+    return returning(scope, code, scaled, dtype, shape)
+
+
+def channel_kernel(scope):
+    """Arithmetic on short rows, with a number for each row or for each column."""
+    dtype, rows = scope.any_type("iuf"), LENGTHS[: scope.rng.randint(1, 2)]
+    shape = (*rows, scope.rng.choice([2, 3, 3, 3, 4, 5, 7, 8]))
+
+    def operand(extents, key):
+        given = scope.parameter(scope.rng.choice([dtype, dtype, "u8"]), extents)
+        return cast(part(given, text(key)), dtype)
+
+    kinds = [(shape, ":"), (rows, "..., None"), (shape[-1:], ":")]
+    terms = [operand(*kind) for kind in [kinds[0], *scope.rng.choices(kinds[1:], k=2)]]
+    return returning(scope, Code(), mixed(scope, dtype, terms), dtype, shape)
+
+
+def lookup_kernel(scope):
+    """Indices that are clamped for a table, which may be too short for that."""
+    dtype, shape = scope.any_type(), LENGTHS[: scope.rng.randint(1, 2)]
+    table = scope.parameter(dtype, ("t",))
+    low, high = scope.rng.randint(0, 2), f"t - {scope.rng.randint(0, 4)}"
+    forms = [(f"clip({{}}, {low}, {high})", None)] * 2 + [("({} % t)", None)]
+    forms += [(f"max(min({{}}, {high}), {low})", f"maximum(minimum({{}}, {high}), {low})")]
+    given = cast(scope.parameter(scope.any_type("iu"), shape).expr, "i64")
+    place, code = bind(scope, spell(*scope.rng.choice(forms), given), "i64", shape)
+    shifted = spell(f"({{}} + {scope.rng.choice([0, 0, 1, 1, 2, -1])})", None, place.expr)
+    return returning(scope, code, part(table, computed(shifted)), dtype, shape)
+
+
 def distance_kernel(scope):
     """Folds over the coordinates of each pair of points, and perhaps over one of the sets."""
     dtype, depth = scope.any_type("iuf"), scope.rng.choice(["k", "k", "k", 2, 3, 8, 17])
@@ -166,6 +210,9 @@ KERNELS = kernels.KERNELS | {
     filter_kernel: 2,
     staggered_kernel: 1,
     column_kernel: 1,
+    row_kernel: 1,
+    channel_kernel: 1,
+    lookup_kernel: 0.5,
     distance_kernel: 1,
     histogram_kernel: 0.5,
 }
