@@ -176,7 +176,7 @@ class Contest:
         return result, expected
 
     def run_finals(self, times: dict[str, float], positions: dict[str, int]) -> None:
-        """The machine's speed changes from one second to the next, so the leaders take short turns."""
+        """A shared machine changes speed by the second, so the leaders take short turns."""
         to_beat = min((time for label, time in times.items() if label not in OWN), default=0)
         finalists = [
             worker

@@ -50,36 +50,41 @@ int widest_vector(std::span<const Value> values) {
     return widest;
 }
 
+int widest_at(const Node& node) {
+    int widest = std::max(widest_vector(node.operands), widest_vector(node.results));
+    for (const Region& region : node.regions)
+        widest = std::max(widest, widest_vector(region.yields));
+    return widest;
+}
+
+bool is_inner_loop(const Node& node) {
+    return (node.is<Loop>() || node.is<Walk>()) && !contains<Loop, Walk>(node.body());
+}
+
+/// Pairs move lanes around, and searches keep positions, in units of at least four bytes.
+int narrowest_lane(const Node& loop) {
+    const auto* walk = loop.as<Walk>();
+    if (contains<PairSums, LanePairs>(loop) ||
+        (walk != nullptr && std::ranges::any_of(walk->folds, gives_position, &Fold::combiner)))
+        return 4;
+    return any_node(usual_body(loop), takes_lanes_apart) ? 2 : 1;
+}
+
 /// What only starts and finishes an inner loop may take two registers a value, to give that loop
-/// all the lanes. Pairs move lanes around, which is done in units of at least four bytes.
+/// all the lanes.
 int widest_element(const Node& loop) {
-    const auto widest_in = [](const Node& node) {
-        int widest = std::max(widest_vector(node.operands), widest_vector(node.results));
-        for (const Region& region : node.regions)
-            widest = std::max(widest, widest_vector(region.yields));
-        return widest;
-    };
-    const auto is_inner_loop = [](const Node& node) {
-        return (node.is<Loop>() || node.is<Walk>()) && !contains<Loop, Walk>(node.body());
-    };
     const Region& body = usual_body(loop);
-    const bool has_pairs = contains<PairSums, LanePairs>(loop);
-    const bool has_inner_loop = !has_pairs && any_node(body, is_inner_loop);
-    int widest = std::max(has_pairs                           ? 4
-                          : any_node(body, takes_lanes_apart) ? 2
-                                                              : 1,
-                          widest_vector(body.yields));
+    const bool favours_inner_loops =
+        !contains<PairSums, LanePairs>(loop) && any_node(body, is_inner_loop);
+    int widest = std::max(narrowest_lane(loop), widest_vector(body.yields));
     for_each_node(body, [&](const Node& node) {
-        widest = std::max(widest,
-                          widest_in(node) / (has_inner_loop && may_span_registers(node) ? 2 : 1));
+        const int registers = favours_inner_loops && may_span_registers(node) ? 2 : 1;
+        widest = std::max(widest, widest_at(node) / registers);
         if (is_inner_loop(node))
             for_each_node(node,
-                          [&](const Node& inner) { widest = std::max(widest, widest_in(inner)); });
+                          [&](const Node& inner) { widest = std::max(widest, widest_at(inner)); });
     });
-    const auto* walk = loop.as<Walk>();
-    const bool keeps_positions =
-        walk != nullptr && std::ranges::any_of(walk->folds, gives_position, &Fold::combiner);
-    return keeps_positions ? std::max(widest, 4) : widest;
+    return widest;
 }
 
 /// How many elements one iteration must cover for the pairs across its lanes; 0 if it has none.

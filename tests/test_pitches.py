@@ -11,7 +11,9 @@ SOURCE = """
 kernel rows(x: f64[..., n]) -> f64[...] { return sum(x, axis=-1) }
 kernel columns(x: f64[m, n]) -> f64[n] { return sum(x, axis=0) }
 kernel product(x: f64[m, n], y: f64[k, n]) -> f64[m, k] { return x @ y.T }
-kernel corner(x: f64[l, m, n]) -> f64[l - 1, m - 1, n - 1] { return x[1:, 1:, 1:] - x[:-1, :-1, :-1] }
+kernel corner(x: f64[l, m, n]) -> f64[l - 1, m - 1, n - 1] {
+    return x[1:, 1:, 1:] - x[:-1, :-1, :-1]
+}
 kernel doubled(x: f64[m, n]) -> f64[m, n] { return x + x }
 """
 

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from ._mpi import Channel
 
 Isa = Literal["v3", "v4", "neon"]
-Route = Literal["fast", "staged", "reference"]
+PathName = Literal["fast", "staged", "reference"]
 
 # The enumerations of kiln/abi/abi.h. In each, zero is the default.
 DISPATCHES = {"on": 1, "off": 2, "verify": 3}
 ISAS = {"neon": 1, "v3": 3, "v4": 4}
-ROUTES: tuple[Route | None, ...] = (None, "fast", "staged", "reference")
+PATHS: tuple[PathName | None, ...] = (None, "fast", "staged", "reference")
 
 DEFAULTS = _core.Options(0, 0, 0, 0, None)
 MAX_THREADS = 1024
@@ -28,14 +28,14 @@ MAX_I64 = 2**63 - 1
 class Call(NamedTuple):
     """How a call ran. `path` is None if it was refused, or if there has been no call."""
 
-    path: Route | None
+    path: PathName | None
     reason: str
 
 
 def last_call() -> Call:
     """The path of this thread's latest call, and why that was not the fast one."""
     path, reason = _core.last_call()
-    return Call(ROUTES[path], reason.decode(errors="replace"))
+    return Call(PATHS[path], reason.decode(errors="replace"))
 
 
 def current() -> _core.Options:

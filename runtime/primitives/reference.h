@@ -1,4 +1,14 @@
-// The orders of kiln/abi/orders.h spelled out with scalars, for the reference path.
+// The reference path: its arguments, and the orders of kiln/abi/orders.h spelled out with scalars.
+
+/// An argument of the reference path. With a `Stride`, it is one scalar of an array field.
+template <class T, int Stride = 1, int Offset = 0>
+struct Argument {
+    const void* strided;
+
+    KILN_INLINE T operator[](i64 i) const {
+        return read<T>(static_cast<const Strided*>(strided), i * Stride + Offset);
+    }
+};
 
 /// The partial results of one subtree, for one fold.
 template <class Fold, Order order>

@@ -148,43 +148,6 @@ KILN_INLINE auto load_every(Array array, Span<Lanes, Parts> at) {
     return load_strided(array, at, Stride);
 }
 
-template <int Length, int Part, class V, int... Lane>
-KILN_INLINE V repeat_lanes(V rows, Indices<Lane...>) {
-    return __builtin_shufflevector(rows, rows, (Part * lanes_of<V> + Lane) / Length...);
-}
-
-template <class V, int... Part>
-KILN_INLINE Tile<V, sizeof...(Part)> repeat_parts(V rows, Indices<Part...>) {
-    return {repeat_lanes<sizeof...(Part), Part>(rows, IndicesBelow<lanes_of<V>>{})...};
-}
-
-/// For a span of whole rows of `Length` elements: one element for each row, from `at.first` on.
-template <class Array, int Lanes, int Length>
-KILN_INLINE auto load_repeated(Array array, Span<Lanes, Length> at) {
-    return repeat_parts(load(array, Span<Lanes>{at.first, at.live / Length}),
-                        IndicesBelow<Length>{});
-}
-
-template <class V, int Length, int... Lane>
-KILN_INLINE V cycle_lanes(const Element<V> (&row)[Length], int skipped, Indices<Lane...>) {
-    return V{row[(skipped + Lane) % Length]...};
-}
-
-/// Likewise: the one row at `at.first`, for each.
-template <class Array, int Lanes, int Length>
-KILN_INLINE auto load_cyclic(Array array, Span<Lanes, Length> at) {
-    using T = Plain<decltype(array[0])>;
-    T row[Length];
-    Vec<T, Lanes, Length> result;
-    KILN_UNROLL
-    for (int i = 0; i < Length; ++i)
-        row[i] = array[at.first + i];
-    KILN_UNROLL
-    for (int part = 0; part < Length; ++part)
-        result.part[part] = cycle_lanes<Vector<T, Lanes>>(row, part * Lanes, IndicesBelow<Lanes>{});
-    return result;
-}
-
 template <class Array, int Lanes, int Parts, class V>
 KILN_INLINE void store_strided(Array array, Span<Lanes, Parts> at, V value, i64 stride) {
     stride *= spacing_of(array);
@@ -195,32 +158,4 @@ KILN_INLINE void store_strided(Array array, Span<Lanes, Parts> at, V value, i64 
     for (int lane = 0; lane < at.width; ++lane)
         if (lane < at.live)
             (&array[at.first])[lane * stride] = part_of(value, lane / Lanes)[lane % Lanes];
-}
-
-/// Stores to one column of the rows `at` of an array whose rows have `Length` elements.
-template <int Length, int Column, class Array, int Lanes, int Parts, class V>
-KILN_INLINE void store_column(Array array, Span<Lanes, Parts> at, V value) {
-    if constexpr (is_dense<Array>)
-        store(Interleaved<Element<V>, Length, Column>{array + Column}, at, value);
-    else
-        store_strided(array, at.from(at.first * Length + Column), value, Length);
-}
-
-/// Brings the elements into the second level of cache, unless all `count` are likely to be there.
-template <class Array, int Lanes, int Parts>
-KILN_INLINE void prefetch([[maybe_unused]] Array array, [[maybe_unused]] i64 count,
-                          [[maybe_unused]] Span<Lanes, Parts> at) {
-    if constexpr (is_dense<Array>) {
-        if (count >= prefetch_threshold / i64{sizeof(*array)}) [[unlikely]] {
-            KILN_UNROLL
-            for (unsigned byte = 0; byte < at.width * sizeof(*array); byte += 64)
-                __builtin_prefetch(reinterpret_cast<const char*>(array + at.first) + byte, 0, 2);
-        }
-    }
-}
-
-/// The same for an array that `overwrite` fills, unless it is large enough to be streamed.
-template <class Array, int Lanes, int Parts>
-KILN_INLINE void prefetch_result(Array array, i64 count, Span<Lanes, Parts> at) {
-    prefetch(array, count < streaming_threshold / i64{sizeof(array[0])} ? count : 0, at);
 }

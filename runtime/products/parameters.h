@@ -26,9 +26,9 @@ template <class T, int VectorBytes>
 inline constexpr TileParameters tuned = {};
 
 // clang-format off
-// What `make tune` printed on a Zen 5.
+// From `make tune` on a Zen 3, and for AVX-512 on a Zen 5.
 template <> inline constexpr TileParameters tuned<f32, 32> = {{6, 2}, {512, 128}};
-template <> inline constexpr TileParameters tuned<f64, 32> = {{4, 3}, {512, 120}};
+template <> inline constexpr TileParameters tuned<f64, 32> = {{6, 2}, {512, 64}};
 template <> inline constexpr TileParameters tuned<f32, 64> = {{6, 4}, {512, 256}};
 template <> inline constexpr TileParameters tuned<f64, 64> = {{6, 4}, {512, 128}};
 
