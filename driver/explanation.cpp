@@ -282,6 +282,16 @@ private:
     const Isa& isa_;
 };
 
+std::vector<std::string> inputs_with_pitches(const Function& function) {
+    std::vector<std::string> names;
+    for (const Leaf& leaf : leaves_of(function.signature))
+        if (any_node(function.body, [&](const Node& node) {
+                return node.is<Pitch>() && node.as<Pitch>()->slot == leaf.slot;
+            }))
+            names.push_back(leaf.name);
+    return names;
+}
+
 } // namespace
 
 Target usual_target(const Function& function, const Isa& isa) {
@@ -294,6 +304,8 @@ Explanation explain(const Function& function, const Diagnostics& sources, const 
     for (const ScalarType type : function.signature.type_arguments)
         result.type_arguments.emplace_back(name_of(type));
     Explainer(result, sources, isa).visit(function.body, false);
+    if (const std::vector<std::string> names = inputs_with_pitches(function); !names.empty())
+        result.notes.push_back("a crop needs no copy as " + llvm::join(names, " or "));
     if (!fails_after_writing(function))
         return result;
     for (const Port& port : function.signature.parameters) {

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from random_programs.layouts import fenced
-from random_programs.paths import assert_same_bits
+from random_programs.paths import KILN, assert_same_bits, output_of
 
 SOURCE = """
 kernel rows(x: f64[..., n]) -> f64[...] { return sum(x, axis=-1) }
@@ -82,3 +82,11 @@ def test_an_output_may_lie_between_the_rows(module):
     assert np.array_equal(module.columns(x[::2], out=x[2]), expected)
     expected = x[::2].sum(axis=0)
     assert np.array_equal(module.columns(x[::2], out=x[1]), expected)
+
+
+def test_explain_names_the_inputs_that_may_be_crops(tmp_path):
+    (tmp_path / "k.k").write_text(SOURCE)
+    kernels = output_of(KILN, "explain", tmp_path / "k.k").split("\n\n")
+    assert "a crop needs no copy as x or y" in kernels[2]
+    assert kernels[4].startswith("doubled")
+    assert "crop" not in kernels[4]

@@ -15,7 +15,9 @@ struct PathInfo {
 
 inline constexpr PathInfo fast_path = {
     KILN_PATH_FAST, "fast", 2,
-    "every array is dense, aligned and of the declared type, and no output overlaps an input", "0"};
+    "every array is dense or a view that the code reads, is aligned and of the declared type, and "
+    "no output overlaps an input",
+    "0"};
 
 inline constexpr PathInfo staged_path = {
     KILN_PATH_STAGED, "staged", 1, "only layout or type is off, and the work repays a copy",
