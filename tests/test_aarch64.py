@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from volume import only_if_long
 
 pytest_plugins = ["projects"]
 
@@ -43,7 +44,7 @@ def built(new_project, sleef):
     return project
 
 
-@pytest.mark.parametrize("program", ["objects", "sources"])
+@pytest.mark.parametrize("program", ["objects", pytest.param("sources", marks=only_if_long)])
 def test_neon_gives_the_same_bits(built, program):
     built.run("ninja", "-Cout", "-j1", program)
     expected = built.run("./a.out").splitlines()

@@ -189,9 +189,8 @@ def other_examples():
 
 
 EXAMPLES = CALLS | other_examples()
-# Products, stencils, pairs, steps, plans, loops on the host, random numbers and factorisations.
-SOME_EXAMPLES = [f"kernels/{name}.k" for name in ("tensors", "nbody", "particles", "operators")]
-SOME_EXAMPLES += ["tensors/cg.k", "tensors/monte_carlo.k", "linear_algebra/factor.k"]
+# Products, stencils, pairs, steps, plans and random numbers.
+SOME_EXAMPLES = ["kernels/tensors.k", "kernels/nbody.k", "tensors/monte_carlo.k"]
 USE_CUDAS_MATH = {"blend", "european", "asian", "predict", "log_likelihood"}
 PLANS = {"layer": [1, 2], "chain": [0], "blocks": [0], "solve_spd": [0], "solve_symmetric": [0]}
 

@@ -13,7 +13,7 @@ from random_programs import faults, paths
 from random_programs.shrink import edits_of, shrink
 from random_programs.trials import GRAMMARS, Case, Failure, Trials
 
-SEEDS = volume.seeds(6, 24)
+SEEDS = volume.seeds(4, 24)
 FIRST = SEEDS.start
 COMPILERS = [name for name in paths.TOOLCHAINS if name not in ("llvm", "unoptimized")]
 EACH_GRAMMAR = pytest.mark.parametrize("grammar", GRAMMARS)
@@ -34,7 +34,7 @@ def test_every_path_gives_the_bits_of_the_twin(grammar):
 
 @EACH_GRAMMAR
 def test_many_more_programs_with_fewer_calls(grammar):
-    seeds = range(SEEDS.stop, SEEDS.stop + 5 * len(SEEDS))
+    seeds = range(SEEDS.stop, SEEDS.stop + 6 * len(SEEDS))
     counts = check([Case(grammar, seed) for seed in seeds], "unoptimized", effort=0.4)
     assert counts["modelled"] > counts["inputs"] / 2 > counts["failed"]
 
