@@ -4,7 +4,8 @@
 //     =>   loop band { walk [n] { j -> sums[j] = loop i in band { s + a[i * n + j] } } }
 //
 // Memory is then read along a few rows at once, and not a few lines from every row. Each sum goes
-// on where the band before left it, so its order stays.
+// on where the band before left it, so its order stays. A loop that needs the result of another, as
+// a variance needs its mean, belongs to a later round of bands.
 #include "ir/traversal.h"
 #include "ir/variation.h"
 #include "passes/nests/index_rewriter.h"
@@ -13,6 +14,8 @@
 #include "passes/passes.h"
 
 #include <algorithm>
+#include <limits>
+#include <map>
 
 namespace kiln::passes {
 namespace {
@@ -23,14 +26,22 @@ using namespace ir;
 constexpr std::int64_t least_height = 8;
 /// A band of short rows is taller, to repay the visit to the sums.
 constexpr std::int64_t band_bytes = 16 << 10;
+/// Each round starts as a copy of all before it, so this keeps the pass linear.
+constexpr int max_rounds = 8;
 
-/// The loops directly in a walk, which have the same bounds and do not need each other's results.
+/// The loops directly in a walk, which have the same bounds.
 struct Descent {
     Extent begin;
     Extent end;
-    int element_size = 0;            // of the matrix
-    std::vector<const Node*> finish; // what stores, or needs their results
+    int element_size = 0; // of the matrix
+    int rounds = 0;
+    /// The first round that has all of each node's operands. What has none runs after the last.
+    std::map<const Node*, int> round_of;
+
+    bool finishes(const Node& node) const { return round_of.at(&node) >= rounds; }
 };
+
+constexpr int no_round = std::numeric_limits<int>::max();
 
 /// 0 unless it loads along the lanes, from another row in each iteration.
 int size_of_rows_read(IndexAlgebra& algebra, const Node& walk, const Node& loop) {
@@ -47,15 +58,16 @@ int size_of_rows_read(IndexAlgebra& algebra, const Node& walk, const Node& loop)
 std::optional<Descent> find_descent(IndexAlgebra& algebra, const Node& walk) {
     algebra.learn(walk);
     Descent descent;
-    ValueSet later;
+    ValueMap<int> known_from;
     for (const Node& node : walk.body().nodes) {
+        int& round = descent.round_of[&node] = contains<Store>(node) ? no_round : 0;
+        for (const Value& used : free_values(node))
+            round = std::max(round, known_from[used]);
         if (!node.is<Loop>()) {
             if (contains<Loop>(node))
                 return std::nullopt;
-            if (uses_any(node, later) || contains<Store>(node)) {
-                descent.finish.push_back(&node);
-                later.insert_range(join(written_buffers(node), node.results));
-            }
+            for (const Value& changed : join(written_buffers(node), node.results))
+                known_from[changed] = round;
             continue;
         }
         const Extent begin = algebra.of(node.operands[0]);
@@ -63,14 +75,16 @@ std::optional<Descent> find_descent(IndexAlgebra& algebra, const Node& walk) {
         const bool agrees =
             descent.element_size == 0 || (begin == descent.begin && end == descent.end);
         const int size = size_of_rows_read(algebra, walk, node);
-        if (!agrees || size == 0 || node.as<Loop>()->breaks || contains<Store, Loop>(node.body()) ||
-            uses_any(node, later) || !algebra.is_extent(end - begin) || !algebra.is_extent(begin) ||
+        if (!agrees || size == 0 || node.as<Loop>()->breaks || contains<Loop>(node.body()) ||
+            round >= max_rounds || !algebra.is_extent(end - begin) || !algebra.is_extent(begin) ||
             (end - begin).constant().value_or(band_bytes) <= 4 * least_height)
             return std::nullopt;
         descent.begin = begin;
         descent.end = end;
         descent.element_size = size;
-        later.insert_range(node.results);
+        descent.rounds = std::max(descent.rounds, round + 1);
+        for (const Value& result : node.results)
+            known_from[result] = round + 1;
     }
     return descent.element_size != 0 ? std::optional(descent) : std::nullopt;
 }
@@ -95,7 +109,7 @@ public:
         : Rewriter(builder), symbols_(symbols), walk_(walk), descent_(descent),
           uses_(count_uses(walk.body())) {}
 
-    void add_bands() {
+    void add_rounds() {
         Builder& b = builder();
         const Walk& header = *walk_.as<Walk>();
         const Value row_bytes = b.extent(header.count() * descent_.element_size + 1);
@@ -111,7 +125,13 @@ public:
             for (const Value& result : node.is<Loop>() ? node.results : Values())
                 sums_.emplace(result, buffer_for(result));
 
-        const Value end = b.extent(bands);
+        for (int round = 0; round < descent_.rounds; ++round)
+            add_bands(round, height, b.extent(bands), last);
+    }
+
+private:
+    void add_bands(int round, const Extent& height, const Value& end, const Value& last) {
+        Builder& b = builder();
         const Value band(Type::scalar(ScalarType::I64), "band");
         b.open({band});
         is_first_ = b.apply(Op::Eq, {band, Value::index(0)});
@@ -120,58 +140,73 @@ public:
                        {b.extent(descent_.begin), b.apply(Op::Mul, {band, b.extent(height)})});
         rows_ =
             b.apply(Op::Min, {b.extent(height), b.apply(Op::Sub, {b.extent(descent_.end), top_})});
-        b.walk(header, [&](const Value& position) {
-            add_band(position);
+        b.walk(*walk_.as<Walk>(), [&](const Value& position) {
+            add_band(round, position);
             return Values();
         });
         b.loop({}, Value::index(0), end, {}, b.close());
     }
 
-private:
     /// An array that the walk only fills can hold the running values until the last band.
     Value buffer_for(const Value& running) {
         const Type type = Type::buffer(storage_type(running.element()), walk_.as<Walk>()->domain);
 
-        for (const Node* node : descent_.finish) {
-            if (node->is<Store>() && node->operands[0].type() == type &&
-                node->operands[1] == walk_.body().parameters[0] &&
-                uses_.at(node->operands[0]) == 1 && taken_.insert(node->operands[0]).second)
-                return node->operands[0];
+        for (const Node& node : walk_.body().nodes) {
+            if (node.is<Store>() && node.operands[0].type() == type &&
+                node.operands[1] == walk_.body().parameters[0] && uses_.at(node.operands[0]) == 1 &&
+                taken_.insert(node.operands[0]).second)
+                return node.operands[0];
         }
         Value buffer = builder().make(Allocate{}, {}, type);
         buffer.suggest_name("running");
         return buffer;
     }
 
-    void add_band(const Value& position) {
+    void add_band(int round, const Value& position) {
         Builder& b = builder();
         map(walk_.body().parameters[0], position);
         Values running;
         for (const Node& node : walk_.body().nodes) {
-            if (node.is<Loop>()) {
+            const int its_round = descent_.round_of.at(&node);
+            if (its_round > round)
+                continue;
+            if (!node.is<Loop>()) {
+                inline_node(node);
+            } else if (its_round < round) {
+                map(node.results, kept_results(node, position));
+            } else {
                 map(node.results, resume(node, position));
                 running = join(std::move(running), node.results);
-            } else if (!std::ranges::contains(descent_.finish, &node)) {
-                inline_node(node);
             }
         }
+        const auto keep = [&] {
+            for (const Value& result : running)
+                b.store(sums_[result], position, mapped(result));
+        };
+        if (round + 1 < descent_.rounds)
+            return keep();
         b.open();
-        for (const Node* node : descent_.finish)
-            inline_node(*node);
+        for (const Node& node : walk_.body().nodes)
+            if (descent_.finishes(node))
+                inline_node(node);
         Region finished = b.close();
         b.open();
-        for (const Value& result : running)
-            b.store(sums_[result], position, mapped(result));
+        keep();
         b.branch(is_last_, std::move(finished), b.close());
+    }
+
+    Values kept_results(const Node& loop, const Value& position) {
+        Builder& b = builder();
+        Values kept;
+        for (const Value& result : loop.results)
+            kept.push_back(b.cast(b.load(sums_[result], position), result.element()));
+        return kept;
     }
 
     Values resume(const Node& loop, const Value& position) {
         Builder& b = builder();
         b.open();
-        Values kept;
-        for (const Value& result : loop.results)
-            kept.push_back(b.cast(b.load(sums_[result], position), result.element()));
-        Region later = b.close(kept);
+        Region later = b.close(kept_results(loop, position));
         const Values starts =
             b.branch(is_first_, {{}, {}, mapped(loop.operands_from(2))}, std::move(later));
         Values parameters = twins(loop.body().parameters);
@@ -212,7 +247,7 @@ void run_bands(Function& function, const Target& /*target*/) {
         const std::optional<Descent> descent =
             contains<Walk>(plain.body()) ? std::nullopt : find_descent(algebra, plain);
         if (descent)
-            Bander(builder, symbols, plain, *descent).add_bands();
+            Bander(builder, symbols, plain, *descent).add_rounds();
         return descent.has_value();
     });
 }

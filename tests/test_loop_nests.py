@@ -33,6 +33,12 @@ def staggered(e, h):
     return h
 
 
+def skews(x):
+    centred = x - x.mean(axis=0)
+    scores = centred / np.sqrt((centred**2).mean(axis=0))
+    return (scores * scores * scores).mean(axis=0)
+
+
 def edges(x):
     p = x.astype(np.int64)
     across = abs(p[:, 2:] - p[:, :-2]) * 3 + p[:, 1:-1]
@@ -67,6 +73,16 @@ CASES = {
         "a strip of columns",
         lambda: [reals(101, 1201)],
         lambda x: x.sum(axis=0),
+    ),
+    "column_skews": (
+        """(x: f64[m, n]) -> f64[n] {
+            const centred = x - mean(x, axis=0)
+            const scores = centred / sqrt(mean(centred ** 2, axis=0))
+            return mean(scores * scores * scores, axis=0)
+        }""",
+        "a strip of columns",
+        lambda: [reals(101, 1201)],
+        skews,
     ),
     "column_sums_in_place": (
         """(x: f64[m, n], y: f64[n]) -> f64[n] {

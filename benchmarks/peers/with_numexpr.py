@@ -10,11 +10,12 @@ def evaluate(expression: str, **operands: object) -> Array:
 
 
 def normalize(x: Array) -> Runs:
-    # Its own sum runs on one thread, so NumPy's may serve it better.
-    return [
-        lambda: evaluate("x / s", x=x, s=np.sqrt(evaluate("sum(x * x)", x=x))),
+    # Its own sum runs on one thread and in order, so that millions of f32 lose their last terms.
+    runs = [
         lambda: evaluate("x / s", x=x, s=np.sqrt(np.sum(evaluate("x * x", x=x)))),
+        lambda: evaluate("x / s", x=x, s=np.sqrt(evaluate("sum(x * x)", x=x))),
     ]
+    return runs if x.dtype == np.float64 else runs[:1]
 
 
 def blend(a: Array, b: Array) -> Runs:

@@ -124,13 +124,14 @@ def any_fold(scope, terms, dtype, shape, axis):
 
 
 def column_kernel(scope):
-    """Folds down the first axis of a table."""
+    """Folds down the first axis of a table, some of which need the ones before."""
     dtype, shape = scope.any_type("iuf"), LENGTHS[: scope.rng.choice([2, 2, 2, 3])]
     table = scope.parameter(dtype, shape).expr
     columns = []
-    for _ in range(scope.rng.randint(1, 2)):
+    for _ in range(scope.rng.randint(1, 3)):
         others = [expression(scope, dtype, scope.rng.choice([shape, shape[1:]]), 0)]
-        terms = mixed(scope, dtype, [table, *others * scope.chance(0.5)])
+        earlier = columns[-1:] * scope.chance(0.6)
+        terms = mixed(scope, dtype, [table, *others * scope.chance(0.5), *earlier])
         columns.append(any_fold(scope, terms, dtype, shape, 0))
     return returning(scope, Code(), mixed(scope, dtype, columns), dtype, shape[1:])
 
