@@ -4,6 +4,7 @@ import os
 import shlex
 
 import pytest
+from volume import only_if_long
 
 pytest_plugins = ["projects"]
 
@@ -75,7 +76,10 @@ def check_builds(project, build, marker, app):
     assert (project.folder / "kernels/point.h").read_text() == FILES["kernels/point.h"]
 
 
-@pytest.mark.parametrize(("generator", "shared"), [("Ninja", "ON"), ("Unix Makefiles", "OFF")])
+@pytest.mark.parametrize(
+    ("generator", "shared"),
+    [("Ninja", "ON"), pytest.param("Unix Makefiles", "OFF", marks=only_if_long)],
+)
 def test_cmake(project, generator, shared):
     project.write(FILES)
     folder = project.run("kiln", "config", "--cmakedir").strip()

@@ -231,7 +231,7 @@ def test_math_functions_keep_their_bounds(tmp_path):
         assert apart[cpu == cpu].max() <= MATH_BOUNDS[name], (name, dtype)
 
 
-SEEDS = seeds(4, 24)
+SEEDS = seeds(2, 24)
 CALLS_MATH = re.compile(rf"\b({'|'.join(MATH_BOUNDS)}|normal)\(|\*\*")
 
 

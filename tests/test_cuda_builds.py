@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 import pytest
-from volume import volume
+from volume import only_if_long
 
 pytest_plugins = ["projects"]
 
@@ -95,12 +95,13 @@ app: app.cpp twice.cu twice.h
     assert project.run("./app", env=NO_GPU).startswith("1 twice: needs an NVIDIA GPU")
 
 
+@only_if_long
 @needs_nvcc
 def test_the_cmake_example_builds_static_and_shared(project):
     project.copy("examples/cuda")
     folder = project.run("kiln", "config", "--cmakedir").strip()
     forms = [("OFF", "liblevels.a"), ("ON", "liblevels.so")]
-    for shared, library in volume(forms[1:], forms):
+    for shared, library in forms:
         options = [f"-DKiln_DIR={folder}", f"-DBUILD_SHARED_LIBS={shared}"]
         project.run("cmake", "-B", "build", "-G", "Ninja", *options)
         assert "warning" not in project.run("cmake", "--build", "build", "-j1")

@@ -9,7 +9,7 @@ from cuda_modules import NVCC
 from random_programs.paths import KILN, ROOT, output_of
 from volume import volume
 
-FEW = ["kernels/arrays.k", "*/nbody.k", "*/particles.k", "*/tensors.k", "*/factor.k"]
+FEW = ["kernels/arrays.k", "*/nbody.k", "*/factor.k"]
 PATTERNS = volume(FEW, ["**/*.k"])
 EXAMPLES = sorted(file for pattern in PATTERNS for file in (ROOT / "examples").glob(pattern))
 REPORT = re.compile(r"Function properties for (\S+)\s+(\d+) bytes stack frame, (\d+) bytes spill")

@@ -5,6 +5,7 @@ import resource
 import subprocess
 
 import pytest
+from volume import volume
 
 
 def nested(depth):
@@ -236,5 +237,5 @@ def test_work_grows_only_with_the_number_of_variables(kiln_bin, tmp_path):
         subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
         return int((tmp_path / "count").read_text().split()[-1])
 
-    one, few, many = map(instructions, [1, 16, 151])
+    one, few, many = map(instructions, volume([1, 7, 61], [1, 16, 151]))
     assert many - one < 12 * (few - one)

@@ -17,7 +17,7 @@ from random_programs.paths import KILN, output_of
 from random_programs.tensors import patterns
 from ranks import run_on_ranks
 
-SEEDS = volume.seeds(8, 32)
+SEEDS = volume.seeds(4, 32)
 GRAMMARS = {"flows": programs.generate, "tensors": patterns.generate}
 
 

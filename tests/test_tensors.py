@@ -314,7 +314,7 @@ def outcome(kernel, arguments):
     ]
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", volume(list(CALLS)[::3], CALLS))
 def test_emitted_cpp_gives_the_same_bits_without_warnings(name, tmp_path):
     own = kiln.load(ROOT / "examples" / name)
     with kiln.options(dispatch="off"):

@@ -21,8 +21,9 @@ public:
             if (argument.begin == argument.end)
                 continue;
             // The fields of a single struct must stay as far apart as they are.
-            const Argument& first =
-                argument.in_structs ? call.arguments[call.slots[slot].field.first_slot] : argument;
+            const Argument& first = argument.struct_fields > 0
+                                        ? call.arguments[call.slots[slot].field.first_slot]
+                                        : argument;
             spans_.push_back(
                 {std::min(argument.begin, first.begin), std::max(argument.end, first.end)});
         }
