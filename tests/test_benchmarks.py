@@ -41,8 +41,8 @@ def test_a_filter_takes_any_of_its_names_in_any_of_its_cases():
         return [workload.name for workload in select(words)]
 
     assert names("atax", "blur", "large") == ["atax large", "blur large"]
-    assert names("products", "view") == ["cross_products view", "project view"]
-    assert len(names("held-out")) == 40
+    assert names("products", "view") == ["cross_products view", "project view", "leverages view"]
+    assert len(names("held-out")) == 0
     assert set(names("held-out")) <= set(names())
     assert not set(names("held-out")) & set(names("large") + names("survey") + names("e"))
 

@@ -1,6 +1,7 @@
 // The kernels of distances.k, with their extents first and their results last.
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 void all_distances(long m, long d, long n, const double a[m][d], const double b[n][d],
                    double out[restrict m][n]) {
@@ -62,5 +63,28 @@ void cosines(long m, long n, const float vectors[m][n], const float query[n],
             square += vectors[i][j] * vectors[i][j];
         }
         out[i] = dot / sqrtf(square * scale);
+    }
+}
+
+// Takes a block of points together, one to a lane.
+void rbf(long m, long d, long n, const float points[m][d], const float centres[n][d],
+         const float weights[n], float gamma, float out[restrict m]) {
+    enum { block = 128 };
+#pragma omp parallel for
+    for (long first = 0; first < m; first += block) {
+        const long count = m - first < block ? m - first : block;
+        float p[d][block], total[block] = {};
+        for (long i = 0; i < count; ++i)
+            for (long k = 0; k < d; ++k)
+                p[k][i] = points[first + i][k];
+        for (long j = 0; j < n; ++j) {
+            float square[block] = {};
+            for (long k = 0; k < d; ++k)
+                for (long i = 0; i < count; ++i)
+                    square[i] += (p[k][i] - centres[j][k]) * (p[k][i] - centres[j][k]);
+            for (long i = 0; i < count; ++i)
+                total[i] += weights[j] * expf(-gamma * square[i]);
+        }
+        memcpy(out + first, total, sizeof(float[count]));
     }
 }

@@ -11,3 +11,8 @@ kernel nearest_site(points: f32[m, 3], sites: f32[n, 3]) -> i64[m] {
 kernel cosines(vectors: f32[m, n], query: f32[n]) -> f32[m] {
     return vectors @ query / sqrt(sum(vectors ** 2, axis=1) * sum(query ** 2))
 }
+
+// The output of a network of Gaussian radial basis functions.
+kernel rbf(points: f32[m, d], centres: f32[n, d], weights: f32[n], gamma: f32) -> f32[m] {
+    return exp(-gamma * sum((points[:, None] - centres) ** 2, axis=-1)) @ weights
+}

@@ -8,7 +8,7 @@ from ways import Array
 from survey.inputs import first_columns, reals
 from survey.kernel import Kernel, prange
 
-#: The points whose nearest sites are sought together, one to a lane.
+#: The points that are taken together, one to a lane.
 BLOCK = 128
 
 
@@ -75,6 +75,35 @@ def cosines_loops(vectors: Array, query: Array) -> Any:
     return out
 
 
+def rbf(xp: Any, points: Any, centres: Any, weights: Any, gamma: float) -> Any:
+    return xp.exp(-gamma * xp.sum((points[:, None] - centres) ** 2, axis=-1)) @ weights
+
+
+def rbf_by_product(points: Array, centres: Array, weights: Array, gamma: float) -> Any:
+    """As scikit-learn does it."""
+    lengths = np.einsum("ij,ij->i", points, points)[:, None] + (centres**2).sum(axis=1)
+    return np.exp(-gamma * (lengths - 2 * (points @ centres.T))) @ weights
+
+
+def rbf_loops(points: Array, centres: Array, weights: Array, gamma: float) -> Any:
+    out, rate = np.empty(len(points), np.float32), np.float32(-gamma)
+    for block in prange((len(points) + BLOCK - 1) // BLOCK):
+        p = points[block * BLOCK : (block + 1) * BLOCK].T.copy()
+        d, count = p.shape
+        total, square = np.zeros(count, np.float32), np.empty(count, np.float32)
+        for j in range(len(centres)):
+            square[:] = 0
+            for k in range(d):
+                here = centres[j, k]
+                for i in range(count):
+                    square[i] += (p[k, i] - here) * (p[k, i] - here)
+            for i in range(count):
+                total[i] += weights[j] * np.exp(rate * square[i])
+        for i in range(count):
+            out[block * BLOCK + i] = total[i]
+    return out
+
+
 KERNELS = [
     Kernel(
         all_distances,
@@ -98,5 +127,18 @@ KERNELS = [
         lambda m, n: (reals(m, n, dtype="f4"), reals(n, dtype="f4", seed=1)),
         [(5, 21), (751, 101), (55_001, 301), (15_001, 101)],
         first_columns,
+    ),
+    Kernel(
+        rbf,
+        rbf_loops,
+        lambda m, n: (
+            reals(m, 17, dtype="f4"),
+            reals(n, 17, dtype="f4", seed=1),
+            reals(n, dtype="f4", seed=2),
+            0.5,
+        ),
+        [(7, 3), (4001, 21), (950_001, 7), (70_001, 21)],
+        first_columns,
+        idioms=[rbf_by_product],
     ),
 ]

@@ -31,3 +31,17 @@ void interpolate(long n, long m, const double x[n], const double table[m], doubl
         out[k] = table[i] + (at - i) * (table[i + 1] - table[i]);
     }
 }
+
+static inline int clipped(int x, int low, int high) {
+    const int raised = x < low ? low : x;
+    return raised < high ? raised : high;
+}
+
+void feature_counts(long m, long n, const float x[m][n], long bins,
+                    long counts[restrict n * bins]) {
+    memset(counts, 0, sizeof(long[n * bins]));
+#pragma omp parallel for reduction(+ : counts[ : n * bins])
+    for (long i = 0; i < m; ++i)
+        for (long j = 0; j < n; ++j)
+            ++counts[j * bins + clipped(x[i][j] * bins, 0, bins - 1)];
+}

@@ -18,3 +18,9 @@ kernel interpolate(x: f64[n], table: f64[m]) -> f64[n] {
     const i = clip(i64(at), 0, m - 2)
     return table[i] + (at - f64(i)) * (table[i + 1] - table[i])
 }
+
+// A histogram of each column over the unit interval.
+kernel feature_counts(x: f32[m, n], bins: i64) -> i64[n, bins] {
+    const bin = clip(i64(x * f32(bins)), 0, bins - 1)
+    return reshape(scatter_add(zeros(i64, [n * bins]), arange(n) * bins + bin, 1), [n, bins])
+}

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ways import Array
 
-from survey.inputs import cropped, integers, one_column, reals, several
+from survey.inputs import cropped, every_other_row, integers, one_column, reals, several
 from survey.kernel import Kernel, prange, tasks_for
 
 
@@ -55,6 +55,22 @@ def interpolate_loops(x: Array, table: Array) -> Any:
     return out
 
 
+def feature_counts(xp: Any, x: Any, bins: int) -> Any:
+    n = x.shape[1]
+    cells = xp.arange(n) * bins + xp.clip(xp.astype(x * bins, xp.int64), 0, bins - 1)
+    return xp.bincount(cells.ravel(), minlength=n * bins).reshape(n, bins)
+
+
+def feature_counts_loops(x: Array, bins: int) -> Any:
+    (m, n), tasks, scale = x.shape, tasks_for(x.size), np.float32(bins)
+    counts = np.zeros((tasks, n, bins), np.int64)
+    for task in prange(tasks):
+        for i in range(task * m // tasks, (task + 1) * m // tasks):
+            for j in range(n):
+                counts[task, j, min(max(int(x[i, j] * scale), 0), bins - 1)] += 1
+    return counts[0] if tasks == 1 else counts.sum(axis=0)
+
+
 KERNELS = [
     Kernel(
         byte_counts,
@@ -76,5 +92,12 @@ KERNELS = [
         lambda n, m: (reals(n), reals(m, seed=1)),
         [(101, 11), (18_001, 501), (4_200_001, 1001), (350_001, 1001)],
         one_column,
+    ),
+    Kernel(
+        feature_counts,
+        feature_counts_loops,
+        lambda m, n, bins: (reals(m, n, dtype="f4"), bins),
+        [(21, 5, 5), (2501, 29, 31), (600_001, 29, 63), (45_001, 29, 63)],
+        every_other_row,
     ),
 ]

@@ -67,3 +67,20 @@ void composite(long h, long w, const uint8_t top[h * w][3], const uint8_t bottom
             out[i][k] = (uint16_t)(a * top[i][k] + (255 - a) * bottom[i][k] + 127) / 255;
     }
 }
+
+static inline int clipped(int x, int low, int high) {
+    const int raised = x < low ? low : x;
+    return raised < high ? raised : high;
+}
+
+void sharpen(long h, long w, const uint8_t p[h][3 * w], uint8_t out[restrict h - 2][3 * (w - 2)]) {
+#pragma omp parallel for
+    for (long i = 0; i < h - 2; ++i) {
+        const uint8_t *a = p[i], *b = p[i + 1], *c = p[i + 2];
+#pragma omp simd
+        for (long j = 0; j < 3 * (w - 2); ++j) {
+            const int16_t level = 5 * b[j + 3] - (a[j + 3] + c[j + 3] + b[j] + b[j + 6]);
+            out[i][j] = clipped(level, 0, 255);
+        }
+    }
+}

@@ -34,3 +34,9 @@ kernel composite(top: u8[h, w, 3], bottom: u8[h, w, 3], opacity: u8[h, w]) -> u8
     const a = i32(opacity[:, :, None])
     return u8(div(a * i32(top) + (255 - a) * i32(bottom) + 127, 255))
 }
+
+kernel sharpen(rgb: u8[h, w, 3]) -> u8[h - 2, w - 2, 3] {
+    const p = i16(rgb)
+    const around = p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:]
+    return u8(clip(5 * p[1:-1, 1:-1] - around, 0, 255))
+}

@@ -112,6 +112,23 @@ def composite_loops(top: Array, bottom: Array, opacity: Array) -> Any:
     return out.reshape(h, w, 3)
 
 
+def sharpen(xp: Any, rgb: Any) -> Any:
+    p = xp.astype(rgb, xp.int16)
+    around = p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:]
+    return xp.astype(xp.clip(5 * p[1:-1, 1:-1] - around, 0, 255), xp.uint8)
+
+
+def sharpen_loops(rgb: Array) -> Any:
+    h, w, _ = rgb.shape
+    out = np.empty((h - 2, 3 * (w - 2)), np.uint8)
+    for i in prange(h - 2):
+        a, b, c = rgb[i].ravel(), rgb[i + 1].ravel(), rgb[i + 2].ravel()
+        for j in range(3 * (w - 2)):
+            level = np.int16(5 * b[j + 3] - np.int16(a[j + 3] + c[j + 3] + b[j] + b[j + 6]))
+            out[i, j] = min(max(level, np.int16(0)), np.int16(255))
+    return out.reshape(h - 2, w - 2, 3)
+
+
 KERNELS = [
     Kernel(
         blur,
@@ -155,6 +172,13 @@ KERNELS = [
         composite_loops,
         lambda h, w: (integers(h, w, 3), integers(h, w, 3, seed=1), integers(h, w, seed=2)),
         [(5, 7), (151, 201), (2201, 3001), (601, 901)],
+        cropped,
+    ),
+    Kernel(
+        sharpen,
+        sharpen_loops,
+        lambda h, w: (integers(h, w, 3),),
+        [(5, 7), (201, 251), (2901, 3901), (801, 1101)],
         cropped,
     ),
 ]

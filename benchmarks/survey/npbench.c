@@ -107,3 +107,27 @@ void gesummv(long m, long n, const double a[m][n], const double b[m][n], const d
         out[i] = 1.5 * first + 1.2 * second;
     }
 }
+
+void bicg(long m, long n, const double a[m][n], const double p[n], const double r[m],
+          double s[restrict n], double q[restrict m]) {
+    memset(s, 0, sizeof(double[n]));
+#pragma omp parallel for reduction(+ : s[ : n])
+    for (long i = 0; i < m; ++i) {
+        const double weight = r[i];
+        double dot = 0;
+        for (long j = 0; j < n; ++j) {
+            s[j] += weight * a[i][j];
+            dot += a[i][j] * p[j];
+        }
+        q[i] = dot;
+    }
+}
+
+void compute(long m, long n, const long x[m * n], const long y[m * n], long a, long b, long c,
+             long out[restrict m * n]) {
+#pragma omp parallel for simd
+    for (long i = 0; i < m * n; ++i) {
+        const long raised = x[i] < 2 ? 2 : x[i];
+        out[i] = (raised < 10 ? raised : 10) * a + y[i] * b + c;
+    }
+}

@@ -36,3 +36,11 @@ kernel go_fast(a: f64[n, n]) -> f64[n, n] {
 kernel gesummv(a: f64[m, n], b: f64[m, n], x: f64[n]) -> f64[m] {
     return 1.5 * (a @ x) + 1.2 * (b @ x)
 }
+
+kernel bicg(a: f64[m, n], p: f64[n], r: f64[m]) -> (s: f64[n], q: f64[m]) {
+    return r @ a, a @ p
+}
+
+kernel compute(x: i64[m, n], y: i64[m, n], a: i64, b: i64, c: i64) -> i64[m, n] {
+    return clip(x, 2, 10) * a + y * b + c
+}

@@ -130,6 +130,35 @@ def gesummv_loops(a: Array, b: Array, x: Array) -> Any:
     return out
 
 
+def bicg(xp: Any, a: Any, p: Any, r: Any) -> Any:
+    return r @ a, a @ p
+
+
+def bicg_loops(a: Array, p: Array, r: Array) -> Any:
+    (m, n), tasks = a.shape, tasks_for(a.size)
+    s, q = np.zeros((tasks, n)), np.empty(m)
+    for task in prange(tasks):
+        for i in range(task * m // tasks, (task + 1) * m // tasks):
+            weight, dot = r[i], 0.0
+            for j in range(n):
+                s[task, j] += weight * a[i, j]
+                dot += a[i, j] * p[j]
+            q[i] = dot
+    return s[0] if tasks == 1 else s.sum(axis=0), q
+
+
+def compute(xp: Any, x: Any, y: Any, a: int, b: int, c: int) -> Any:
+    return xp.clip(x, 2, 10) * a + y * b + c
+
+
+def compute_loops(x: Array, y: Array, a: int, b: int, c: int) -> Any:
+    out = np.empty(x.shape, np.int64)
+    for i in prange(len(x)):
+        for j in range(x.shape[1]):
+            out[i, j] = min(max(x[i, j], 2), 10) * a + y[i, j] * b + c
+    return out
+
+
 KERNELS = [
     Kernel(
         atax,
@@ -181,5 +210,19 @@ KERNELS = [
         lambda m, n: (*several(2, m, n), reals(n)),
         [(11, 9), (121, 151), (1901, 2201), (551, 701)],
         transposed,
+    ),
+    Kernel(
+        bicg,
+        bicg_loops,
+        lambda m, n: (reals(m, n), reals(n, seed=1), reals(m, seed=2)),
+        [(11, 9), (181, 201), (2801, 3101), (751, 851)],
+        transposed,
+    ),
+    Kernel(
+        compute,
+        compute_loops,
+        lambda m, n: (*(integers(m, n, below=16, dtype="i8", seed=s) for s in (0, 1)), 4, 3, 9),
+        [(9, 11), (101, 121), (1601, 1801), (451, 501)],
+        one_column,
     ),
 ]

@@ -26,3 +26,22 @@ void project(long n, long d, long k, const float points[n][d], const float basis
             out[i][j] = total;
         }
 }
+
+// Takes a block of rows together, one to a lane.
+void leverages(long n, long d, const double x[n][d], const double inverse[d][d],
+               double out[restrict n]) {
+    enum { block = 128 };
+#pragma omp parallel for
+    for (long first = 0; first < n; first += block) {
+        const long count = n - first < block ? n - first : block;
+        double p[d][block], total[block] = {};
+        for (long i = 0; i < count; ++i)
+            for (long k = 0; k < d; ++k)
+                p[k][i] = x[first + i][k];
+        for (long j = 0; j < d; ++j)
+            for (long k = 0; k < d; ++k)
+                for (long i = 0; i < count; ++i)
+                    total[i] += p[j][i] * inverse[j][k] * p[k][i];
+        memcpy(out + first, total, sizeof(double[count]));
+    }
+}

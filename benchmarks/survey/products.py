@@ -8,6 +8,9 @@ from ways import Array
 from survey.inputs import first_columns, reals, transposed
 from survey.kernel import Kernel, prange, tasks_for
 
+#: The short rows that are taken together, one to a lane.
+BLOCK = 128
+
 
 def cross_products(xp: Any, a: Any, b: Any) -> Any:
     return a.T @ b
@@ -43,6 +46,26 @@ def project_loops(points: Array, basis: Array) -> Any:
     return out
 
 
+def leverages(xp: Any, x: Any, inverse: Any) -> Any:
+    return xp.sum((x @ inverse) * x, axis=1)
+
+
+def leverages_loops(x: Array, inverse: Array) -> Any:
+    out = np.empty(len(x))
+    for block in prange((len(x) + BLOCK - 1) // BLOCK):
+        p = x[block * BLOCK : (block + 1) * BLOCK].T.copy()
+        d, count = p.shape
+        total = np.zeros(count)
+        for j in range(d):
+            for k in range(d):
+                weight = inverse[j, k]
+                for i in range(count):
+                    total[i] += p[j, i] * weight * p[k, i]
+        for i in range(count):
+            out[block * BLOCK + i] = total[i]
+    return out
+
+
 KERNELS = [
     Kernel(
         cross_products,
@@ -60,5 +83,14 @@ KERNELS = [
         transposed,
         flops=lambda n: 2 * n * 13 * 3,
         flops_type="f4",
+    ),
+    Kernel(
+        leverages,
+        leverages_loops,
+        lambda n: (reals(n, 11), reals(11, 11, seed=1)),
+        [(9,), (3001,), (750_001,), (55_001,)],
+        first_columns,
+        flops=lambda n: 2 * n * 11 * 12,
+        idioms=[lambda x, inverse: np.einsum("ij,ij->i", x @ inverse, x)],
     ),
 ]

@@ -35,6 +35,17 @@ typedef struct {
     bool is_valid;
 } Reading;
 
+typedef struct {
+    int64_t order, part;
+    double price;
+    float discount, tax;
+    int32_t quantity, day;
+    uint32_t supplier;
+    uint16_t line;
+    uint8_t carrier;
+    bool is_shipped;
+} Item;
+
 void trade_totals(long n, const Trade trades[n], uint8_t venue, double* turnover, long* position,
                   double* widest, long* count) {
     double value = 0, spread = 0;
@@ -80,4 +91,19 @@ void calibrate(long n, Reading readings[n], double bound, double* total, long* v
         count += r->is_valid;
     }
     *total = sum, *valid = count;
+}
+
+void pricing(long n, const Item items[n], int32_t last_day, double charged[restrict 8],
+             long units[restrict 8], long count[restrict 8]) {
+    for (int k = 0; k < 8; ++k)
+        charged[k] = units[k] = count[k] = 0;
+#pragma omp parallel for reduction(+ : charged[ : 8], units[ : 8], count[ : 8])
+    for (long i = 0; i < n; ++i) {
+        const Item* item = &items[i];
+        // It multiplies, since a branch on it is often mispredicted.
+        const int kept = item->is_shipped & (item->day <= last_day);
+        charged[item->carrier] += item->price * (1 - item->discount) * (1 + item->tax) * kept;
+        units[item->carrier] += item->quantity * kept;
+        count[item->carrier] += kept;
+    }
 }

@@ -15,6 +15,11 @@ shape(Reading) {
     longitude: f64, status: u8, is_valid: bool,
 }
 
+shape(Item) {
+    order: i64, part: i64, price: f64, discount: f32, tax: f32, quantity: i32, day: i32,
+    supplier: u32, line: u16, carrier: u8, is_shipped: bool,
+}
+
 kernel trade_totals(
     trades: Trade[n], venue: u8,
 ) -> (turnover: f64, position: i64, widest: f64, count: i64) {
@@ -67,4 +72,20 @@ kernel calibrate(readings: mut Reading[n], bound: f64) -> (total: f64, valid: i6
         }
     }
     | reduce s |> return s.total, s.valid
+}
+
+// Totals for each carrier, after the first query of TPC-H.
+kernel pricing(items: Item[n], last_day: i32) -> (charged: f64[8], units: i64[8], count: i64[8]) {
+    init(items)
+    | kernel item |> reduce {
+        charged[f64[8]]
+        units[i64[8]]
+        count[i64[8]]
+        if (item.is_shipped and item.day <= last_day) {
+            charged[item.carrier] += item.price * (1.0 - item.discount) * (1.0 + item.tax)
+            units[item.carrier] += item.quantity
+            count[item.carrier] += 1
+        }
+    }
+    | reduce r |> return r.charged, r.units, r.count
 }

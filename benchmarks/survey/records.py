@@ -6,7 +6,7 @@ import numpy as np
 from ways import Array
 
 from survey.inputs import every_other, records
-from survey.kernel import Kernel, prange
+from survey.kernel import Kernel, prange, tasks_for
 
 TRADE = """time:i8 price:f8 bid:f8 ask:f8 order:u8 quantity:i4 fee:f4 account:u4 symbol:u2
     venue:u1 is_buy:?"""
@@ -14,6 +14,8 @@ SPARK = """id:i8 mass:f8 x:f4 y:f4 z:f4 vx:f4 vy:f4 vz:f4 age:f4 bounces:i4 colo
     kind:u1 is_alive:?"""
 READING = """time:i8 raw:i4 gain:f4 offset:f4 sensor:u4 value:f8 latitude:f8 longitude:f8
     status:u1 is_valid:?"""
+ITEM = """order:i8 part:i8 price:f8 discount:f4 tax:f4 quantity:i4 day:i4 supplier:u4 line:u2
+    carrier:u1 is_shipped:?"""
 EXTENTS = [(101,), (5001,), (1_200_001,), (100_001,)]
 
 
@@ -78,6 +80,31 @@ def calibrate_loops(readings: Array, bound: float) -> Any:
     return total, count
 
 
+def pricing(xp: Any, items: Any, last_day: int) -> Any:
+    kept = items["is_shipped"] & (items["day"] <= last_day)
+    carrier = items["carrier"][kept]
+    charge = items["price"] * (1 - items["discount"]) * (1 + items["tax"])
+    units = xp.astype(xp.bincount(carrier, items["quantity"][kept], 8), xp.int64)
+    return xp.bincount(carrier, charge[kept], 8), units, xp.bincount(carrier, minlength=8)
+
+
+def pricing_loops(items: Array, last_day: int) -> Any:
+    n, tasks, one = len(items), tasks_for(len(items)), np.float32(1)
+    charged = np.empty((tasks, 8))
+    units, count = np.empty((tasks, 8), np.int64), np.empty((tasks, 8), np.int64)
+    for task in prange(tasks):
+        money, amount, lines = np.zeros(8), np.zeros(8, np.int64), np.zeros(8, np.int64)
+        for i in range(task * n // tasks, (task + 1) * n // tasks):
+            item = items[i]
+            # It multiplies, since a branch on it is often mispredicted.
+            kept, carrier = item["is_shipped"] & (item["day"] <= last_day), item["carrier"]
+            money[carrier] += item["price"] * (one - item["discount"]) * (one + item["tax"]) * kept
+            amount[carrier] += item["quantity"] * kept
+            lines[carrier] += kept
+        charged[task], units[task], count[task] = money, amount, lines
+    return charged.sum(axis=0), units.sum(axis=0), count.sum(axis=0)
+
+
 KERNELS = [
     Kernel(
         trade_totals,
@@ -103,6 +130,14 @@ KERNELS = [
         EXTENTS,
         every_other,
         updates=1,
+        without=["jax", "torch"],
+    ),
+    Kernel(
+        pricing,
+        pricing_loops,
+        lambda n: (records(n, ITEM), 6),
+        [(101,), (6001,), (1_400_001,), (110_001,)],
+        every_other,
         without=["jax", "torch"],
     ),
 ]

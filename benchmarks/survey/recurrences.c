@@ -57,3 +57,22 @@ void drawdowns(long m, long n, const double prices[m][n], double out[restrict m]
         out[i] = fall;
     }
 }
+
+// Filters a few rows together, since one alone waits for each result.
+void biquad(long m, long n, const double x[m][n], const double b[3], const double a[3],
+            double y[restrict m][n]) {
+    enum { group = 4 };
+    const double b0 = b[0], b1 = b[1], b2 = b[2], a1 = a[1], a2 = a[2];
+#pragma omp parallel for
+    for (long top = 0; top < m; top += group) {
+        const long count = m - top < group ? m - top : group;
+        double first[group] = {}, second[group] = {};
+        for (long t = 0; t < n; ++t)
+            for (long s = 0; s < count; ++s) {
+                const double in = x[top + s][t], out = b0 * in + first[s];
+                first[s] = b1 * in - a1 * out + second[s];
+                second[s] = b2 * in - a2 * out;
+                y[top + s][t] = out;
+            }
+    }
+}

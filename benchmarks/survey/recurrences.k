@@ -45,3 +45,16 @@ kernel tridiagonal(
 kernel drawdowns(prices: f64[m, n]) -> f64[m] {
     return deepest_fall(arange(m), prices)
 }
+
+// A recursive filter of the second order along each row, as `lfilter` with an `a[0]` of 1.
+kernel biquad(x: f64[m, n], b: f64[3], a: f64[3]) -> f64[m, n] {
+    var y = zeros(f64, [m, n])
+    var first = zeros(f64, [m])
+    var second = zeros(f64, [m])
+    for t in 0..n {
+        y[:, t] = b[0] * x[:, t] + first
+        first = b[1] * x[:, t] - a[1] * y[:, t] + second
+        second = b[2] * x[:, t] - a[2] * y[:, t]
+    }
+    return y
+}

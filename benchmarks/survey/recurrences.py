@@ -8,7 +8,7 @@ from ways import Array
 from survey.inputs import cropped, every_other, every_other_row, reals, several, transposed
 from survey.kernel import Kernel, prange
 
-#: The rows that are solved together, since one alone waits for each division.
+#: The rows that are taken together, since one alone waits for each result.
 GROUP = 4
 
 
@@ -95,6 +95,36 @@ def drawdowns_loops(prices: Array) -> Any:
     return out
 
 
+def biquad(xp: Any, x: Any, b: Any, a: Any) -> Any:
+    def step(_: Any, first: Any, second: Any, x: Any) -> Any:
+        y = b[0] * x + first
+        return y, b[1] * x - a[1] * y + second, b[2] * x - a[2] * y
+
+    zero = xp.zeros_like(x[:, 0])
+    return xp.scan(step, (zero, zero, zero), (x.T,))[0].T
+
+
+def lfilter(x: Array, b: Array, a: Array) -> Any:
+    from scipy import signal
+
+    return signal.lfilter(b, a, x)
+
+
+def biquad_loops(x: Array, b: Array, a: Array) -> Any:
+    (m, n), y = x.shape, np.empty(x.shape)
+    b0, b1, b2, a1, a2 = b[0], b[1], b[2], a[1], a[2]
+    for group in prange((m + GROUP - 1) // GROUP):
+        rows, results = x[group * GROUP :], y[group * GROUP :]
+        first, second = np.zeros(GROUP), np.zeros(GROUP)
+        for t in range(n):
+            for s in range(min(GROUP, len(rows))):
+                given = rows[s, t]
+                results[s, t] = out = b0 * given + first[s]
+                first[s] = b1 * given - a1 * out + second[s]
+                second[s] = b2 * given - a2 * out
+    return y
+
+
 KERNELS = [
     Kernel(
         ema,
@@ -125,6 +155,15 @@ KERNELS = [
         lambda m, n: (reals(m, n),),
         [(5, 21), (151, 251), (33_001, 251), (3001, 251)],
         every_other,
+        without=["torch"],
+    ),
+    Kernel(
+        biquad,
+        biquad_loops,
+        lambda m, n: (reals(m, n), np.array([0.067, 0.135, 0.067]), np.array([1, -1.143, 0.413])),
+        [(5, 21), (33, 551), (257, 16_501), (65, 5001)],
+        cropped,
+        idioms=[lfilter],
         without=["torch"],
     ),
 ]

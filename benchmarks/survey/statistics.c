@@ -57,3 +57,26 @@ void correlations(long m, long n, const double x[m][n], const double y[m], doubl
     for (long j = 0; j < n; ++j)
         out[j] = products[j] / sqrt(squares[j] * spread);
 }
+
+void chi_square(long m, long n, const double observed[m][n], double* out) {
+    double rows[m], columns[n] = {}, total = 0, statistic = 0;
+#pragma omp parallel for reduction(+ : columns[ : n], total)
+    for (long i = 0; i < m; ++i) {
+        double row = 0;
+        for (long j = 0; j < n; ++j) {
+            row += observed[i][j];
+            columns[j] += observed[i][j];
+        }
+        rows[i] = row;
+        total += row;
+    }
+#pragma omp parallel for reduction(+ : statistic)
+    for (long i = 0; i < m; ++i) {
+        const double share = rows[i] / total;
+        for (long j = 0; j < n; ++j) {
+            const double expected = share * columns[j], excess = observed[i][j] - expected;
+            statistic += excess * excess / expected;
+        }
+    }
+    *out = statistic;
+}

@@ -16,3 +16,10 @@ kernel correlations(x: f64[m, n], y: f64[m]) -> f64[n] {
     const dy = y - mean(y)
     return sum(dx * dy[:, None], axis=0) / sqrt(sum(dx ** 2, axis=0) * sum(dy ** 2))
 }
+
+// Pearson's test of whether the rows and the columns of a table are independent.
+kernel chi_square(observed: f64[m, n]) -> f64 {
+    const rows = sum(observed, axis=1)
+    const expected = rows[:, None] * sum(observed, axis=0) / sum(rows)
+    return sum((observed - expected) ** 2 / expected)
+}

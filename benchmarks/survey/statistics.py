@@ -94,6 +94,35 @@ def correlations_loops(x: Array, y: Array) -> Any:
     return out
 
 
+def chi_square(xp: Any, observed: Any) -> Any:
+    rows = xp.sum(observed, axis=1)
+    expected = rows[:, None] * xp.sum(observed, axis=0) / xp.sum(rows)
+    return xp.sum((observed - expected) ** 2 / expected)
+
+
+def chi_square_loops(observed: Array) -> Any:
+    (m, n), tasks = observed.shape, tasks_for(observed.size)
+    rows, parts = np.empty(m), np.zeros((tasks, n))
+    for task in prange(tasks):
+        for i in range(task * m // tasks, (task + 1) * m // tasks):
+            row = 0.0
+            for j in range(n):
+                row += observed[i, j]
+                parts[task, j] += observed[i, j]
+            rows[i] = row
+    columns, total, statistic = np.zeros(n), 0.0, 0.0
+    for task in range(tasks):
+        for j in range(n):
+            columns[j] += parts[task, j]
+            total += parts[task, j]
+    for i in prange(m):
+        share = rows[i] / total
+        for j in range(n):
+            expected = share * columns[j]
+            statistic += (observed[i, j] - expected) ** 2 / expected
+    return statistic
+
+
 KERNELS = [
     Kernel(
         column_scores,
@@ -115,6 +144,14 @@ KERNELS = [
         correlations_loops,
         lambda m, n: (reals(m, n), reals(m, seed=1)),
         [(21, 5), (1501, 25), (330_001, 25), (30_001, 25)],
+        transposed,
+        rereads=True,
+    ),
+    Kernel(
+        chi_square,
+        chi_square_loops,
+        lambda m, n: (reals(m, n),),
+        [(11, 9), (301, 121), (12_001, 701), (2001, 301)],
         transposed,
         rereads=True,
     ),

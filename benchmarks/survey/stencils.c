@@ -1,4 +1,5 @@
 // The kernels of stencils.k, with their extents first and their results last.
+#include <math.h>
 
 static void average(long n, const double from[n], double to[restrict n]) {
 #pragma omp parallel for
@@ -86,4 +87,19 @@ void wave(long m, long n, const float u[m][n], const float before[m][n], const f
             const float lap = 1.33333f * near - 0.08333f * far - 5 * u[i][j];
             out[i - 2][j - 2] = 2 * u[i][j] - before[i][j] + speed[i][j] * speed[i][j] * lap;
         }
+}
+
+void vorticity(long l, long m, long n, const float u[l][m][n], const float v[l][m][n],
+               const float w[l][m][n], float h, float out[restrict l - 2][m - 2][n - 2]) {
+    const float scale = 0.5f / h;
+#pragma omp parallel for
+    for (long i = 1; i < l - 1; ++i)
+        for (long j = 1; j < m - 1; ++j)
+#pragma omp simd
+            for (long k = 1; k < n - 1; ++k) {
+                const float x = w[i][j + 1][k] - w[i][j - 1][k] - (v[i][j][k + 1] - v[i][j][k - 1]);
+                const float y = u[i][j][k + 1] - u[i][j][k - 1] - (w[i + 1][j][k] - w[i - 1][j][k]);
+                const float z = v[i + 1][j][k] - v[i - 1][j][k] - (u[i][j + 1][k] - u[i][j - 1][k]);
+                out[i - 1][j - 1][k - 1] = sqrtf(x * x + y * y + z * z) * scale;
+            }
 }

@@ -48,3 +48,13 @@ kernel wave(u: f32[m, n], before: f32[m, n], speed: f32[m, n]) -> f32[m - 4, n -
     const lap = 1.33333 * near - 0.08333 * far - 5.0 * c
     return 2.0 * c - before[2:-2, 2:-2] + speed[2:-2, 2:-2] ** 2 * lap
 }
+
+// The length of the curl of a velocity, by central differences on a grid of spacing `h`.
+kernel vorticity(
+    u: f32[l, m, n], v: f32[l, m, n], w: f32[l, m, n], h: f32,
+) -> f32[l - 2, m - 2, n - 2] {
+    const x = w[1:-1, 2:, 1:-1] - w[1:-1, :-2, 1:-1] - (v[1:-1, 1:-1, 2:] - v[1:-1, 1:-1, :-2])
+    const y = u[1:-1, 1:-1, 2:] - u[1:-1, 1:-1, :-2] - (w[2:, 1:-1, 1:-1] - w[:-2, 1:-1, 1:-1])
+    const z = v[2:, 1:-1, 1:-1] - v[:-2, 1:-1, 1:-1] - (u[1:-1, 2:, 1:-1] - u[1:-1, :-2, 1:-1])
+    return sqrt(x * x + y * y + z * z) / (2.0 * h)
+}

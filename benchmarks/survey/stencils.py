@@ -127,6 +127,27 @@ def wave_loops(u: Array, before: Array, speed: Array) -> Any:
     return out
 
 
+def vorticity(xp: Any, u: Any, v: Any, w: Any, h: float) -> Any:
+    x = w[1:-1, 2:, 1:-1] - w[1:-1, :-2, 1:-1] - (v[1:-1, 1:-1, 2:] - v[1:-1, 1:-1, :-2])
+    y = u[1:-1, 1:-1, 2:] - u[1:-1, 1:-1, :-2] - (w[2:, 1:-1, 1:-1] - w[:-2, 1:-1, 1:-1])
+    z = v[2:, 1:-1, 1:-1] - v[:-2, 1:-1, 1:-1] - (u[1:-1, 2:, 1:-1] - u[1:-1, :-2, 1:-1])
+    return xp.sqrt(x * x + y * y + z * z) / (2 * h)
+
+
+def vorticity_loops(u: Array, v: Array, w: Array, h: float) -> Any:
+    (depth, m, n), scale = u.shape, np.float32(0.5 / h)
+    out = np.empty((depth - 2, m - 2, n - 2), np.float32)
+    for i in prange(1, depth - 1):
+        for j in range(1, m - 1):
+            for k in range(n - 2):
+                x = w[i, j + 1, k + 1] - w[i, j - 1, k + 1] - (v[i, j, k + 2] - v[i, j, k])
+                y = u[i, j, k + 2] - u[i, j, k] - (w[i + 1, j, k + 1] - w[i - 1, j, k + 1])
+                z = v[i + 1, j, k + 1] - v[i - 1, j, k + 1]
+                z -= u[i, j + 1, k + 1] - u[i, j - 1, k + 1]
+                out[i - 1, j - 1, k] = np.sqrt(x * x + y * y + z * z) * scale
+    return out
+
+
 KERNELS = [
     Kernel(
         jacobi_1d,
@@ -167,6 +188,13 @@ KERNELS = [
         wave_loops,
         lambda m, n: several(3, m, n, dtype="f4"),
         [(11, 13), (131, 151), (1901, 2201), (551, 701)],
+        cropped,
+    ),
+    Kernel(
+        vorticity,
+        vorticity_loops,
+        lambda *shape: (*several(3, *shape, dtype="f4"), 0.1),
+        [(5, 5, 5), (25, 27, 29), (161, 163, 165), (69, 71, 73)],
         cropped,
     ),
 ]
