@@ -42,7 +42,7 @@ def test_a_filter_takes_any_of_its_names_in_any_of_its_cases():
 
     assert names("atax", "blur", "large") == ["atax large", "blur large"]
     assert names("products", "view") == ["cross_products view", "project view", "leverages view"]
-    assert len(names("held-out")) == 0
+    assert len(names("held-out")) == 40
     assert set(names("held-out")) <= set(names())
     assert not set(names("held-out")) & set(names("large") + names("survey") + names("e"))
 
