@@ -31,6 +31,8 @@ inline constexpr std::int64_t max_uir_elements = std::int64_t{1} << 40;
 inline constexpr std::int64_t max_uir_slot = 1023;
 /// Not a limit: after this many errors, the rest of the source is left unread.
 inline constexpr std::size_t enough_errors = 50;
+/// Not a limit: lowering this many takes too little time for a Rehearsal to save any.
+inline constexpr std::size_t quickly_inlined_expressions = 10'000;
 /// Not a limit: per-element code keeps arrays of up to this many elements in registers.
 inline constexpr std::size_t max_unrolled_elements = 128;
 

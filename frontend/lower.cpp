@@ -1,5 +1,6 @@
 #include "frontend/lower.h"
 
+#include "frontend/limits.h"
 #include "frontend/lower/inlined_size.h"
 #include "frontend/lower/kernels.h"
 
@@ -30,20 +31,44 @@ void add_kernel(ir::Module& module, ir::KernelInterface kernel,
     module.kernels.push_back(std::move(instances));
 }
 
+std::vector<TypeArguments> choices_of(const ast::Function& function, ir::Diagnostics& diagnostics,
+                                      ShapeCache& shapes) {
+    Context cx(diagnostics, shapes);
+    std::vector<TypeArguments> choices;
+    cx.builder.open();
+    cx.recovering([&] { choices = instances_of(cx, function); });
+    return choices;
+}
+
 std::vector<ir::Function> lower_instances(const SourceFile& file, const ast::Function& function,
                                           ir::Diagnostics& diagnostics, ShapeCache& shapes,
                                           Survey* survey) {
-    Context listing(diagnostics, shapes);
-    std::vector<TypeArguments> choices;
-    listing.builder.open();
-    listing.recovering([&] { choices = instances_of(listing, function); });
     std::vector<ir::Function> instances;
-    for (const TypeArguments& type_arguments : choices) {
+    for (const TypeArguments& type_arguments : choices_of(function, diagnostics, shapes)) {
         Context cx(diagnostics, shapes, survey);
         if (auto instance = lower_kernel(cx, file, function, type_arguments))
             instances.push_back(std::move(*instance));
     }
     return instances;
+}
+
+/// Refuses what inlining makes too large, before any time goes into the functions that are not.
+void rehearse(const SourceFile& file, ir::Diagnostics& diagnostics) {
+    ShapeCache shapes;
+    const auto count = [&](auto lower_one) {
+        Rehearsal rehearsal;
+        Context cx(diagnostics, shapes);
+        cx.rehearsal = &rehearsal;
+        cx.is_trial = true;
+        try {
+            lower_one(cx);
+        } catch (const TrialError&) { // NOLINT(bugprone-empty-catch): real lowering reports it
+        }
+    };
+    for (const ast::Function& function : file.syntax.functions)
+        for (const TypeArguments& type_arguments : choices_of(function, diagnostics, shapes))
+            count([&](Context& cx) { lower_kernel(cx, file, function, type_arguments); });
+    count([&](Context& cx) { lower_program(cx, file); });
 }
 
 bool is_program(const ast::File& file) {
@@ -61,7 +86,9 @@ ir::Module lower(const Sources& sources, ir::Diagnostics& diagnostics, Survey* s
     module.interface.name = sources.name;
     ShapeCache shapes;
     try {
-        check_inlined_sizes(sources, diagnostics);
+        if (check_inlined_sizes(sources, diagnostics) > quickly_inlined_expressions)
+            for (const SourceFile& file : sources.files)
+                rehearse(file, diagnostics);
         for (const SourceFile& file : sources.files) {
             const bool is_first = &file == &sources.files.front();
             for (const ast::Function& function : file.syntax.functions) {

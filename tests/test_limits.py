@@ -227,15 +227,34 @@ s += a# + sum(x[k + #:])
 """
 
 
-def test_work_grows_only_with_the_number_of_variables(kiln_bin, tmp_path):
-    def instructions(count):
-        body = "".join(GROWING.replace("#", str(i)) for i in range(count))
-        source = f"kernel f(x: f64[n], k: i64) -> f64 {{ var s = 0.0 {body} return s }}"
+@pytest.fixture
+def instructions(kiln_bin, tmp_path):
+    """Counts those of lowering a source."""
+
+    def count(source, status=0):
         (tmp_path / "p.k").write_text(source)
         counter = ["valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=count"]
         command = [*counter, kiln_bin, "dump", "p.k", "--after=unroll"]
-        subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+        assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == status
         return int((tmp_path / "count").read_text().split()[-1])
 
-    one, few, many = map(instructions, volume([1, 7, 61], [1, 16, 151]))
+    return count
+
+
+def test_work_grows_only_with_the_number_of_variables(instructions):
+    def growing(count):
+        body = "".join(GROWING.replace("#", str(i)) for i in range(count))
+        return f"kernel f(x: f64[n], k: i64) -> f64 {{ var s = 0.0 {body} return s }}"
+
+    one, few, many = (instructions(growing(n)) for n in volume([1, 7, 61], [1, 16, 151]))
     assert many - one < 12 * (few - one)
+
+
+def test_large_valid_functions_do_not_delay_a_refusal(instructions):
+    assert instructions(unrolled_calls(13), status=1) < instructions(unrolled_calls(3))
+
+
+def test_a_faulty_constant_is_evaluated_once(kiln, tmp_path):
+    (tmp_path / "p.k").write_text("const A = matfree(1, 1, fn(v) { return A @ v }, 0)")
+    errors = json.loads(kiln("check", "--json", "p.k", status=1).stdout)
+    assert [error["name"] for error in errors] == ["bad-argument"]

@@ -133,7 +133,7 @@ Values items_of(Context& cx, const Operand& operand) {
     const ir::Shape shape = shape_of(operand);
     Values items(static_size(shape).value_or(0));
     // Each has code of its own: two operands and an operation, say.
-    cx.inlined_expressions += cx.is_inlining() ? 3 * items.size() : 0;
+    cx.count_inlined(cx.is_inlining() ? 3 * items.size() : 0);
     for (std::size_t i = 0; i < items.size(); ++i)
         items[i] = element_at(cx.builder, operand, indices_at(shape, i));
     return items;

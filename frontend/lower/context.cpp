@@ -74,10 +74,14 @@ void Context::require(const Value& condition, std::string name, kiln_status stat
     fail(std::move(name), text[0]);
 }
 
-llvm::SaveAndRestore<int> Context::descend() {
-    inlined_expressions += is_inlining() ? 1 : 0;
+void Context::count_inlined(std::size_t expressions) {
+    inlined_expressions += expressions;
     if (inlined_expressions > max_inlined_expressions)
         refuse_inlining(diagnostics, here());
+}
+
+llvm::SaveAndRestore<int> Context::descend() {
+    count_inlined(is_inlining() ? 1 : 0);
     if (depth > max_depth + max_nesting) {
         diagnostics.error(here(), "too-deep",
                           "expressions, blocks and calls are nested more than " +

@@ -22,6 +22,7 @@ struct TrialError : std::exception {};
 namespace linear {
 struct Closure;
 }
+class Rehearsal;
 
 /// A null entry is a shape that is being resolved, or that has an error.
 using ShapeCache = std::map<const ast::Shape*, ir::RecordPtr>;
@@ -41,6 +42,7 @@ struct Context {
     bool per_element = false;
 
     bool is_trial = false;
+    Rehearsal* rehearsal = nullptr;
     /// The fns of the matrix-free operators that the open blocks have made.
     std::vector<std::shared_ptr<linear::Closure>> closures;
 
@@ -83,6 +85,9 @@ struct Context {
     /// The same, but an error of that name now if it is known to be false.
     void require(const Value& condition, std::string name, kiln_status status,
                  std::vector<std::string> text, const Values& numbers = {});
+
+    /// Throws LimitError once there are too many.
+    void count_inlined(std::size_t expressions);
 
     /// Counts one more level of the walk for as long as the result lives.
     [[nodiscard]] llvm::SaveAndRestore<int> descend();

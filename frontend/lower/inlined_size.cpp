@@ -52,8 +52,12 @@ public:
             if (inlined > max_inlined_expressions)
                 refuse_inlining(diagnostics_, call->location);
         }
+        written_ += own;
         return known->second = own + inlined;
     }
+
+    /// The expressions of the bodies measured so far, as the source has them.
+    std::size_t written() const { return written_; }
 
 private:
     std::size_t measure_callee(const std::string& name, const SourceFile& caller) {
@@ -65,18 +69,40 @@ private:
 
     ir::Diagnostics& diagnostics_;
     std::map<const ast::Block*, std::size_t> sizes_;
+    std::size_t written_ = 0;
     int depth_ = 0;
 };
 
 } // namespace
 
-void check_inlined_sizes(const Sources& sources, ir::Diagnostics& diagnostics) {
+std::size_t check_inlined_sizes(const Sources& sources, ir::Diagnostics& diagnostics) {
     InlinedSizes sizes(diagnostics);
+    std::size_t total = 0;
     for (const SourceFile& file : sources.files) {
         for (const ast::Function& function : file.syntax.functions)
-            sizes.measure(function.body, file);
-        sizes.measure(file.syntax.statements, file);
+            total += sizes.measure(function.body, file);
+        total += sizes.measure(file.syntax.statements, file);
     }
+    return total - sizes.written();
+}
+
+Operands Rehearsal::call(Context& cx, const ast::Function& callee, const Operands& arguments,
+                         llvm::function_ref<Operands()> inline_body) {
+    Likeness likeness{&callee, cx.per_element, ""};
+    for (const Operand& argument : arguments) {
+        const auto* scalar = argument.as<Scalar>();
+        const bool is_constant = scalar != nullptr && scalar->value.is_constant();
+        get<std::string>(likeness) +=
+            (is_constant ? scalar->value.constant_text() : cx.describe(argument)) + ";";
+    }
+    if (const auto known = outcomes_.find(likeness); known != outcomes_.end()) {
+        cx.count_inlined(known->second.expressions);
+        return known->second.results;
+    }
+    const std::size_t before = cx.inlined_expressions;
+    Operands results = inline_body();
+    outcomes_[likeness] = {results, cx.inlined_expressions - before};
+    return results;
 }
 
 void refuse_inlining(ir::Diagnostics& diagnostics, ir::Location location) {

@@ -7,6 +7,7 @@
 #include "frontend/lower/expressions.h"
 #include "frontend/lower/functions.h"
 #include "frontend/lower/indexing.h"
+#include "frontend/lower/inlined_size.h"
 #include "frontend/lower/kernels.h"
 #include "frontend/lower/lifting.h"
 #include "frontend/lower/shapes.h"
@@ -262,6 +263,13 @@ private:
 
     /// Leaves the final values of the parameters in `arguments`.
     Operands run(Operands& arguments) {
+        if (cx_.rehearsal == nullptr)
+            return inline_body(arguments);
+        return cx_.rehearsal->call(cx_, function_, arguments,
+                                   [&] { return inline_body(arguments); });
+    }
+
+    Operands inline_body(Operands& arguments) {
         Frame frame(file_, &function_);
         frame.type_arguments = type_arguments_;
         const llvm::SaveAndRestore in_callee(cx_.frame, &frame);

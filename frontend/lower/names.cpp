@@ -19,12 +19,16 @@ const std::map<std::string_view, double> built_in_constants = {
     {"inf", std::numeric_limits<double>::infinity()},
     {"nan", std::numeric_limits<double>::quiet_NaN()}};
 
+const Operand& unless_poisoned(const Operand& value) {
+    return value.as<Poison>() == nullptr ? value : throw SourceError();
+}
+
 /// A top-level constant is computed once, ahead of the statement that first needs it.
 Operand evaluate_constant(Context& cx, const Global& global) {
     const ast::Declaration* declaration = global.as<ast::Declaration>();
     if (const auto known = cx.constants.find(declaration);
         known != cx.constants.end() && cx.builder.is_open(known->second.region))
-        return known->second.value;
+        return unless_poisoned(known->second.value);
     if (std::ranges::contains(cx.in_progress, declaration))
         cx.fail("cycle", quote(declaration->names[0].text) + " is defined in terms of itself");
 
@@ -33,12 +37,13 @@ Operand evaluate_constant(Context& cx, const Global& global) {
     const llvm::SaveAndRestore exact(cx.builder.relaxed, false);
     cx.in_progress.push_back(declaration);
     const llvm::SaveAndRestore whole_arrays(cx.per_element, false);
-    Operand value;
-    cx.builder.in_outermost([&] { value = lower_initial_value(cx, *declaration); });
+    Operand value = Poison{};
+    cx.builder.in_outermost(
+        [&] { cx.recovering([&] { value = lower_initial_value(cx, *declaration); }); });
     cx.in_progress.pop_back();
     suggest_name(value, declaration->names[0].text);
     cx.constants.insert_or_assign(declaration, Context::Constant{value, cx.builder.outermost_id()});
-    return value;
+    return unless_poisoned(value);
 }
 
 [[noreturn]] void fail_unknown(Context& cx, const std::string& name) {
@@ -95,7 +100,7 @@ bool names_a_shape(const Context& cx, const std::string& name) {
 Operand look_up(Context& cx, const std::string& name) {
     note_name(cx, name);
     if (const Variable* variable = cx.frame->find(name))
-        return variable->value.as<Poison>() == nullptr ? variable->value : throw SourceError();
+        return unless_poisoned(variable->value);
     if (const Global* global = cx.find_global(name);
         global != nullptr && global->as<ast::Declaration>() != nullptr)
         return evaluate_constant(cx, *global);
