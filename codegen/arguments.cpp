@@ -24,6 +24,21 @@ bool has_only_padding(const ir::Record& record) {
 
 } // namespace
 
+// Vectors of such records would be put together lane by lane even if their stride were known.
+bool has_loose_fields(const ir::Record& record) {
+    constexpr std::int64_t widest_vector = 64;
+    const std::vector<ir::Column> columns = ir::columns_of(record);
+    const bool is_mixed = std::ranges::any_of(columns, [&](const ir::Column& column) {
+        return size_of(column.type) != size_of(columns[0].type);
+    });
+    return record.size > (is_mixed ? widest_vector / 2 : widest_vector);
+}
+
+bool is_loose(const ir::Leaf& leaf, const ir::Target& target) {
+    return leaf.lies_in_structs(target.layout) && !leaf.type.shape.empty() && !target.is_cuda() &&
+           has_loose_fields(*leaf.record);
+}
+
 std::string slot_text(const std::string& type, int slot) {
     return "slot<" + type + ">(frame, " + to_string(slot) + ")";
 }
@@ -56,7 +71,7 @@ std::string declare_leaf(const ir::Leaf& leaf, const ir::Type& type, const std::
     const std::int64_t skipped = in_struct ? (field.offset - field.column_offset) / size : offset;
     const std::string first =
         slot_text(qualified, leaf.slot) + (skipped > 0 ? " + " + to_string(skipped) : "");
-    if (stride == 1)
+    if (stride == 1 || is_loose(leaf, target))
         return qualified + "* const " + name + " = " + first + ";";
     if (target.is_cuda() || (in_struct && !has_only_padding(*leaf.record)))
         return "const " + plain_view_type(leaf, type, target) + " " + name + "{" + first + "};";

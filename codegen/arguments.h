@@ -5,6 +5,11 @@
 
 namespace kiln::codegen {
 
+/// Whether the CPU's code for structs lets the fields of these records lie at any offsets and
+/// stride.
+bool has_loose_fields(const ir::Record& record);
+bool is_loose(const ir::Leaf& leaf, const ir::Target& target);
+
 /// The type through which code reaches the elements of an array leaf one at a time.
 std::string plain_view_type(const ir::Leaf& leaf, const ir::Type& type, const ir::Target& target);
 

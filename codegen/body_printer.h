@@ -33,6 +33,7 @@ private:
     };
 
     // function_printer.cpp: what all nodes share, and values
+    void declare_parameter(Writer& head, const ir::Leaf& leaf, const ir::Value& parameter);
     void print_nodes(const ir::Region& region);
     std::string text(const ir::Value& value) const { return names_.of(value).text; }
     std::string text(const ir::Extent& extent) { return names_.of(extent).loosened().text; }
@@ -126,7 +127,8 @@ private:
     std::string steps_;        // the structs that launches run, which stand before the function
     std::string steps_space_;  // their namespace
     std::string accumulators_; // the parameters of the second part of the device walk at hand
-    ir::ValueMap<std::string> view_types_; // of the function's arrays
+    ir::ValueMap<std::string> view_types_;      // of the function's arrays
+    std::map<int, std::string> record_strides_; // by first slot
     int launches_ = 0;
     bool is_in_launch_ = false;
     bool is_in_team_ = false; // every thread of a team runs the code at hand

@@ -42,8 +42,7 @@ std::string BodyPrinter::print(const std::string& name) {
         if (leaves[i].role == Leaf::Role::Result && leaves[i].type.shape.empty())
             scalar_results.push_back(leaves[i].slot);
         else if (names_.is_used(parameter))
-            head.line(
-                declare_leaf(leaves[i], parameter.type(), names_.declare(parameter), target_));
+            declare_parameter(head, leaves[i], parameter);
     }
 
     out_.indent();
@@ -65,6 +64,23 @@ std::string BodyPrinter::print(const std::string& name) {
         return head.str() + out_.str();
     return "namespace " + steps_space_ + " {\n" + steps_ + "\n} // namespace " + steps_space_ +
            "\n\n" + head.str() + out_.str();
+}
+
+// The fields of a record share one variable for their stride, and so share its multiples.
+void BodyPrinter::declare_parameter(Writer& head, const Leaf& leaf, const Value& parameter) {
+    const std::string name = names_.declare(parameter);
+    head.line(declare_leaf(leaf, parameter.type(), name, target_));
+    if (!is_loose(leaf, target_))
+        return;
+    std::string& stride = record_strides_[leaf.slot - leaf.field.column];
+    if (stride.empty()) {
+        stride = names_.fresh("stride");
+        head.line("const i64 " + stride + " = " +
+                  call_text("field_stride",
+                            {"frame", to_string(leaf.slot), to_string(leaf.record->size)}) +
+                  ";");
+    }
+    names_.define(parameter, Expression::atom(call_text("loose", {name, stride})));
 }
 
 /// For where C++ converts a constant to the right type.

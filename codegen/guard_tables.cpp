@@ -1,6 +1,7 @@
 // Flattens a signature into slots, and its extents into a list of sums and products.
 #include "codegen/guard_tables.h"
 
+#include "codegen/arguments.h"
 #include "codegen/c_interface.h"
 #include "ir/sharing.h"
 
@@ -153,9 +154,12 @@ std::string slot_row(const Operand& operand, const ir::Column& column, unsigned 
         row += ", .batched = true";
     if (pitched != 0)
         row += formatv(", .pitched_axes = {0}", pitched);
+    const bool is_field = operand.kind == Operand::Kind::Records && !operand.is_result;
+    if (is_field && has_loose_fields(operand.record()))
+        row += ", .is_loose = true";
     if (!shape.empty())
         row += formatv(", .rank = {0}, .shape = {1}", shape.size(), axis_list(shape));
-    if (operand.kind == Operand::Kind::Records && !operand.is_result)
+    if (is_field)
         row += formatv(", .field = {{{0}, {1}, {2}, {3}, {4}}", operand.first_slot,
                        operand.record().size, column.offset, column.strides.size(),
                        axis_list(column.strides));

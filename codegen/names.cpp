@@ -7,7 +7,7 @@ namespace {
 
 /// What function bodies are spelled with, besides the operations.
 constexpr std::string_view vocabulary =
-    "frame at slot pitch_of Frame Argument Temporary Spaced Padded Interleaved "
+    "frame at slot pitch_of field_stride loose Frame Argument Temporary Spaced Padded Interleaved "
     "load store overwrite gather scatter load_strided load_every load_repeated load_cyclic "
     "store_strided store_column prefetch prefetch_result "
     "Vec Bools Span Overlap splat positions live_lanes any_lane to_mask elements_of "

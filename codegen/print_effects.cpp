@@ -55,8 +55,9 @@ std::string BodyPrinter::load_text(Access access, const Node& node) const {
 
 // A load always gets a variable, since a store may come before its use.
 void BodyPrinter::print(const Load& load, const Node& node) {
+    const Value& buffer = node.operands[0];
     bind(node.result(), Expression::atom(load_text(load.access, node)),
-         text(node.operands[0]) + "_i");
+         (buffer.name().empty() ? text(buffer) : buffer.name()) + "_i");
 }
 
 void BodyPrinter::print(const Store& store, const Node& node) {

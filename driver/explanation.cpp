@@ -59,7 +59,8 @@ bool has_short_version(const Node& node) {
         return nodes.empty() ? nullptr : nodes.back().as<Walk>();
     };
     return node.is<If>() && walk_of(0) != nullptr && walk_of(1) != nullptr &&
-           walk_of(0)->spread != walk_of(1)->spread && walk_of(0)->origins == walk_of(1)->origins;
+           (walk_of(0)->spread != walk_of(1)->spread || !walk_of(0)->remark.empty()) &&
+           walk_of(0)->origins == walk_of(1)->origins;
 }
 
 std::string product_note(const Product& product, const std::string& name) {

@@ -111,46 +111,50 @@ public:
 
     void add_rounds() {
         Builder& b = builder();
-        const Walk& header = *walk_.as<Walk>();
-        const Value row_bytes = b.extent(header.count() * descent_.element_size + 1);
+        const Value row_bytes = b.extent(walk_.as<Walk>()->count() * descent_.element_size + 1);
         const Value fitting = b.apply(Op::Quotient, {Value::index(band_bytes), row_bytes});
-        const Extent height =
+        height_ =
             symbols_.bind(b, "band_rows", b.apply(Op::Max, {fitting, Value::index(least_height)}));
         const Value rows =
             b.apply(Op::Max, {b.extent(descent_.end - descent_.begin), Value::index(1)});
-        const Value last =
-            b.apply(Op::Quotient, {b.apply(Op::Sub, {rows, Value::index(1)}), b.extent(height)});
-        const Extent bands = symbols_.bind(b, "bands", b.apply(Op::Add, {last, Value::index(1)}));
+        bands_ = symbols_.bind(b, "bands", b.divided_up(rows, b.extent(height_)));
         for (const Node& node : walk_.body().nodes)
             for (const Value& result : node.is<Loop>() ? node.results : Values())
                 sums_.emplace(result, buffer_for(result));
-
         for (int round = 0; round < descent_.rounds; ++round)
-            add_bands(round, height, b.extent(bands), last);
+            add_bands(round);
     }
 
 private:
-    void add_bands(int round, const Extent& height, const Value& end, const Value& last) {
+    struct Band {
+        Value is_first;
+        Value is_last;
+        Value top;
+        Value rows;
+    };
+
+    void add_bands(int round) {
         Builder& b = builder();
-        const Value band(Type::scalar(ScalarType::I64), "band");
-        b.open({band});
-        is_first_ = b.apply(Op::Eq, {band, Value::index(0)});
-        is_last_ = b.apply(Op::Eq, {band, last});
-        top_ = b.apply(Op::Add,
-                       {b.extent(descent_.begin), b.apply(Op::Mul, {band, b.extent(height)})});
-        rows_ =
-            b.apply(Op::Min, {b.extent(height), b.apply(Op::Sub, {b.extent(descent_.end), top_})});
+        const Value count = b.extent(bands_);
+        const Value number(Type::scalar(ScalarType::I64), "band");
+        b.open({number});
+        const Value height = b.extent(height_);
+        const Value top =
+            b.apply(Op::Add, {b.extent(descent_.begin), b.apply(Op::Mul, {number, height})});
+        const Band band = {
+            b.apply(Op::Eq, {number, Value::index(0)}),
+            b.apply(Op::Eq, {number, b.extent(bands_ - 1)}), top,
+            b.apply(Op::Min, {height, b.apply(Op::Sub, {b.extent(descent_.end), top})})};
         b.walk(*walk_.as<Walk>(), [&](const Value& position) {
-            add_band(round, position);
+            add_band(round, band, position);
             return Values();
         });
-        b.loop({}, Value::index(0), end, {}, b.close());
+        b.loop({}, Value::index(0), count, {}, b.close());
     }
 
     /// An array that the walk only fills can hold the running values until the last band.
     Value buffer_for(const Value& running) {
         const Type type = Type::buffer(storage_type(running.element()), walk_.as<Walk>()->domain);
-
         for (const Node& node : walk_.body().nodes) {
             if (node.is<Store>() && node.operands[0].type() == type &&
                 node.operands[1] == walk_.body().parameters[0] && uses_.at(node.operands[0]) == 1 &&
@@ -162,9 +166,10 @@ private:
         return buffer;
     }
 
-    void add_band(int round, const Value& position) {
+    void add_band(int round, const Band& band, const Value& position) {
         Builder& b = builder();
         map(walk_.body().parameters[0], position);
+        std::vector<const Node*> loops;
         Values running;
         for (const Node& node : walk_.body().nodes) {
             const int its_round = descent_.round_of.at(&node);
@@ -173,12 +178,14 @@ private:
             if (!node.is<Loop>()) {
                 inline_node(node);
             } else if (its_round < round) {
-                map(node.results, kept_results(node, position));
+                map(node.results, kept(node.results, position));
             } else {
-                map(node.results, resume(node, position));
-                running = join(std::move(running), node.results);
+                loops.push_back(&node);
+                running.append_range(node.results);
             }
         }
+        b.open();
+        map(running, resume(loops, band, b.close(kept(running, position))));
         const auto keep = [&] {
             for (const Value& result : running)
                 b.store(sums_[result], position, mapped(result));
@@ -192,28 +199,34 @@ private:
         Region finished = b.close();
         b.open();
         keep();
-        b.branch(is_last_, std::move(finished), b.close());
+        b.branch(band.is_last, std::move(finished), b.close());
     }
 
-    Values kept_results(const Node& loop, const Value& position) {
+    Values kept(const Values& results, const Value& position) {
         Builder& b = builder();
-        Values kept;
-        for (const Value& result : loop.results)
-            kept.push_back(b.cast(b.load(sums_[result], position), result.element()));
-        return kept;
+        Values values;
+        for (const Value& result : results)
+            values.push_back(b.cast(b.load(sums_[result], position), result.element()));
+        return values;
     }
 
-    Values resume(const Node& loop, const Value& position) {
+    /// The loops of a round become one, which reads each row once and overlaps their chains.
+    Values resume(std::span<const Node* const> loops, const Band& band, Region reload) {
         Builder& b = builder();
-        b.open();
-        Region later = b.close(kept_results(loop, position));
-        const Values starts =
-            b.branch(is_first_, {{}, {}, mapped(loop.operands_from(2))}, std::move(later));
-        Values parameters = twins(loop.body().parameters);
-        b.open(parameters);
-        parameters[0] = b.apply(Op::Add, {top_, parameters[0]});
-        return b.loop({}, Value::index(0), rows_, starts,
-                      b.close(inline_region(loop.body(), parameters)));
+        Region begin;
+        for (const Node* loop : loops)
+            begin.yields.append_range(mapped(loop->operands_from(2)));
+        const Values starts = b.branch(band.is_first, std::move(begin), std::move(reload));
+        const Value counter(Type::scalar(ScalarType::I64));
+        const Values carried = twins(starts);
+        b.open(join({counter}, carried));
+        const Value row = b.apply(Op::Add, {band.top, counter});
+        Values next;
+        for (const Node* loop : loops)
+            next.append_range(inline_region(
+                loop->body(),
+                join({row}, std::span(carried).subspan(next.size(), loop->results.size()))));
+        return b.loop({}, Value::index(0), band.rows, starts, b.close(next));
     }
 
     SymbolSupply& symbols_;
@@ -222,10 +235,8 @@ private:
     ValueMap<int> uses_;
     ValueMap<Value> sums_;
     ValueSet taken_;
-    Value is_first_;
-    Value is_last_;
-    Value top_;
-    Value rows_;
+    Extent height_;
+    Extent bands_;
 };
 
 bool may_have_bands(const Node& node) {

@@ -9,6 +9,7 @@ using namespace ir;
 double cost_of(const Node& node) {
     constexpr double memory_cost = 2; // from the second level of cache
     constexpr double intrinsic_cost = 2000;
+    constexpr double helper_cost = 200; // a routine that only a pass calls
     constexpr double gather_cost = 10;
     constexpr double inline_math_cost = 9;
     if (const auto* apply = node.as<Apply>())
@@ -21,14 +22,18 @@ double cost_of(const Node& node) {
         return gather_cost;
     if (node.is<Read>() || node.is<Load>() || node.is<Store>())
         return memory_cost;
-    if (node.is<Intrinsic>())
-        return intrinsic_cost;
+    if (const auto* routine = node.as<Intrinsic>())
+        return routine->origins.empty() ? helper_cost : intrinsic_cost;
     double cost = 0;
     for (const Region& region : node.regions)
         cost += cost_of(region);
     const bool repeats =
         node.is<Loop>() || node.is<LanePairs>() || node.is<Sweep>() || node.is<Walk>();
     return repeats ? typical_trip_count * cost : cost;
+}
+
+bool is_costly(const Node& node) {
+    return node.is<Apply>() && cost_of(node) >= info(Op::Div).cost;
 }
 
 bool is_light(const Node& walk) {

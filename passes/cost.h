@@ -11,6 +11,9 @@ inline constexpr double typical_trip_count = 16;
 double cost_of(const ir::Node& node);
 double cost_of(const ir::Region& region);
 
+/// Whether it is a division, a root or a math function.
+bool is_costly(const ir::Node& node);
+
 /// How many rows may share the loop of a light fold.
 inline constexpr int jammed_rows = 4;
 

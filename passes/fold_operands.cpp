@@ -11,7 +11,8 @@
 namespace kiln::passes {
 
 void run_fold_operands(ir::Function& function, const ir::Target& /*target*/) {
-    ir::for_each_region(function.body, inline_fold_operands);
+    ir::for_each_region(function.body,
+                        [](ir::Region& region) { inline_producers(region, Readers::Folds); });
 }
 
 } // namespace kiln::passes

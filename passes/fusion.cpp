@@ -6,10 +6,12 @@
 
 namespace kiln::passes {
 
-void run_fusion(ir::Function& function, const ir::Target& /*target*/) {
-    ir::for_each_region(function.body, [](ir::Region& region) {
+void run_fusion(ir::Function& function, const ir::Target& target) {
+    // A loop in order is the slowest place on a GPU.
+    const Readers readers = target.is_cuda() ? Readers::Sweeps : Readers::SweepsAndLoops;
+    ir::for_each_region(function.body, [&](ir::Region& region) {
         interchange_loops(region);
-        inline_producers(region);
+        inline_producers(region, readers);
         merge_siblings(region);
     });
     // Fused bodies repeat each other's work, which copying them shares.

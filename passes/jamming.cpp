@@ -154,12 +154,15 @@ void jam(Builder& b, SymbolSupply& symbols, const Node& node, const Isa& isa) {
 
 void run_jamming(Function& function, const Target& target) {
     SymbolSupply symbols(function);
+    const auto gains = [&](const Node& node) { return gains_from_jamming(node, target.isa); };
     for_each_region(function.body, [&](Region& region) {
+        if (std::ranges::none_of(region.nodes, gains))
+            return;
         Builder builder;
         builder.open(region.parameters);
         for (Node& node : region.nodes) {
             builder.location = node.location;
-            if (gains_from_jamming(node, target.isa))
+            if (gains(node))
                 jam(builder, symbols, node, target.isa);
             else
                 builder.append(std::move(node));

@@ -181,7 +181,6 @@ private:
     Values across(Builder& builder, const Node& node) {
         AcrossLanes rewriter(builder, algebra_);
         rewriter.outer = &node;
-
         return spread(rewriter, node, Spread::Lanes, "");
     }
 

@@ -6,12 +6,13 @@
 // Whatever one of the walks writes, the others must touch only in their own row. A temporary that
 // nothing else uses shrinks to one block. A stencil may read that in later rows too, which each
 // block then computes for itself. A loop of walks, as a recurrence is, takes all its steps on one
-// block before the next.
+// block before the next. Short rows get a version of their own.
 #include "ir/footprint.h"
 #include "ir/traversal.h"
 #include "passes/cost.h"
 #include "passes/passes.h"
 #include "passes/row_blocks/block_size.h"
+#include "passes/row_blocks/transposed.h"
 
 #include <algorithm>
 
@@ -49,10 +50,12 @@ bool has_one_grain(const Chain& chain) {
 /// Copies the links of a chain into a block, where the local buffers hold only that block's rows.
 class BlockRewriter : public IndexRewriter {
 public:
-    BlockRewriter(Builder& builder, IndexAlgebra& algebra, const Chain& chain, const Values& local,
-                  Extent first, Extent rows)
-        : IndexRewriter(builder, algebra), chain_(chain), local_(local), first_(std::move(first)),
-          rows_(std::move(rows)) {}
+    BlockRewriter(Builder& builder, IndexAlgebra& algebra, const Chain& chain, const Block& block)
+        : IndexRewriter(builder, algebra), chain_(chain), local_(block.local), first_(block.first),
+          rows_(block.rows) {
+        for (const auto& [buffer, scratch] : block.scratch)
+            map(buffer, scratch);
+    }
 
 private:
     Values rewrite(const Node& node) override {
@@ -137,8 +140,10 @@ private:
 
 class Blocker {
 public:
-    Blocker(const Function& function, const Isa& isa)
-        : algebra_(function.body), symbols_(function), uses_(count_uses(function.body)), isa_(isa) {
+    Blocker(const Function& function, const Target& target)
+        : algebra_(function.body), symbols_(function), uses_(count_uses(function.body)),
+          isa_(target.isa), spread_(spread_buffers(function, target.layout)),
+          has_mutables_(std::ranges::any_of(function.signature.parameters, &Port::is_mut)) {
         for_each_node(function.body, [&](const Node& node) {
             if (node.is<Allocate>())
                 temporaries_.insert(node.result());
@@ -148,11 +153,17 @@ public:
     void run(Region& region) {
         replace_chains(
             region, algebra_, [](const Chain&) { return true; },
-            [&](Builder& builder, const Chain& chain) { add_blocks(builder, chain); },
+            [&](Builder& builder, const Chain& chain) { add_versions(builder, chain); },
             [&](const Chain& chain) { return has_one_grain(chain) && is_sound(chain); });
     }
 
 private:
+    /// What a block has in place of a buffer.
+    struct Scratch {
+        Value buffer;
+        Type type;
+    };
+
     Values local_buffers(const Chain& chain) {
         ValueMap<int> uses;
         for (const Node* walk : chain.walks)
@@ -210,42 +221,77 @@ private:
                    : "a few rows at a time take every step, while they are in cache";
     }
 
-    void add_blocks(Builder& b, const Chain& chain) {
+    void add_versions(Builder& b, const Chain& chain) {
         b.location = chain.walks[0]->location;
-        const Extent rows = element_count(chain.rows());
+        // Allocations in a branch could not move ahead of the first write to a `mut` argument.
+        const Values transposed =
+            has_mutables_ ? Values()
+                          : buffers_to_transpose(algebra_, chain, local_buffers(chain), spread_);
+        if (transposed.empty())
+            return add_plain_blocks(b, chain);
+        const Value are_short = has_short_rows(b, chain, transposed, isa_.vector_bytes);
+        b.open();
+        add_transposed_blocks(b, chain, transposed);
+        Region for_short_rows = b.close();
+        b.open();
+        add_plain_blocks(b, chain);
+        b.branch(are_short, std::move(for_short_rows), b.close());
+    }
+
+    void add_plain_blocks(Builder& b, const Chain& chain) {
         const Extent step =
             symbols_.bind(b, "rows_per_block", rows_per_block(b, chain, isa_.vector_bytes));
+        // A short chain would not fill a whole block.
+        const Extent most = symbols_.bind(
+            b, "block_rows",
+            b.apply(Op::Min, {b.extent(step), b.extent(element_count(chain.rows()))}));
+        std::vector<Scratch> scratch;
+        for (const Value& buffer : local_buffers(chain))
+            scratch.emplace_back(buffer, block_type(chain, buffer, most));
+        add_blocks(b, chain, step, most, scratch, [&](const Block& block) {
+            BlockRewriter rewriter(b, algebra_, chain, block);
+            for (const Node* link : chain.links)
+                rewriter.inline_node(*link);
+        });
+    }
+
+    void add_transposed_blocks(Builder& b, const Chain& chain, const Values& transposed) {
+        std::vector<Scratch> scratch;
+        for (const Value& buffer : transposed)
+            scratch.emplace_back(
+                buffer, Type::buffer(buffer.element(),
+                                     {chain.footprint.parts.at(buffer).stride, transposed_height}));
+        add_blocks(b, chain, transposed_height, transposed_height, scratch,
+                   [&](const Block& block) { add_transposed_block(b, algebra_, chain, block); });
+    }
+
+    /// Each block has `step` rows, or `most` if the chain has fewer.
+    void add_blocks(Builder& b, const Chain& chain, const Extent& step, const Extent& most,
+                    std::span<const Scratch> scratch, llvm::function_ref<void(const Block&)> fill) {
+        const Extent rows = element_count(chain.rows());
         const Value count = b.divided_up(b.extent(rows), b.extent(step));
         Walk blocks{{symbols_.bind(b, "blocks", count)}, {}, Order::Any, {}, Spread::Threads};
         blocks.remark = remark_on(chain);
         for (const Node* walk : chain.walks)
             add_origins(blocks.origins, walk->as<Walk>()->origins);
-
-        // A short chain would not fill a whole block.
-        const Extent most =
-            symbols_.bind(b, "block_rows", b.apply(Op::Min, {b.extent(step), b.extent(rows)}));
-        const Values local = local_buffers(chain);
-        Values scratch;
-        for (const Value& buffer : local) {
-            const Type type = block_type(chain, buffer, most);
-            scratch.push_back(is_on_stack(type) ? Value(type) : b.make(Allocate{true}, {}, type));
-            scratch.back().suggest_name(buffer.name());
+        Values wholes;
+        for (const auto& [buffer, type] : scratch) {
+            wholes.push_back(is_on_stack(type) ? Value(type) : b.make(Allocate{true}, {}, type));
+            wholes.back().suggest_name(buffer.name());
         }
-        b.walk(blocks, [&](const Value& block) {
+        b.walk(blocks, [&](const Value& number) {
             const Extent first =
-                symbols_.bind(b, "first_row", b.apply(Op::Mul, {block, b.extent(step)}));
+                symbols_.bind(b, "first_row", b.apply(Op::Mul, {number, b.extent(step)}));
             const Value height = b.apply(Op::Min, {b.extent(step), b.extent(rows - first)});
-            BlockRewriter rewriter(b, algebra_, chain, local, first,
-                                   symbols_.bind(b, "rows", height, most));
-            for (const auto [buffer, whole] : llvm::zip(local, scratch)) {
+            Block block{first, symbols_.bind(b, "rows", height, most), local_buffers(chain), {}};
+            for (const auto& [each, whole] : llvm::zip(scratch, wholes)) {
                 const Value part = is_on_stack(whole.type())
                                        ? b.make(Allocate{}, {}, whole.type())
                                        : b.make(ThreadPart{}, {whole}, whole.type());
-                part.suggest_name(buffer.name());
-                rewriter.map(buffer, part);
+                part.suggest_name(whole.name());
+                block.scratch[each.buffer] = part;
             }
-            for (const Node* link : chain.links)
-                rewriter.inline_node(*link);
+            fill(block);
             return Values();
         });
     }
@@ -254,13 +300,15 @@ private:
     SymbolSupply symbols_;
     ValueMap<int> uses_;
     const Isa& isa_;
+    ValueSet spread_;
+    bool has_mutables_;
     ValueSet temporaries_;
 };
 
 } // namespace
 
 void run_row_blocks(Function& function, const Target& target) {
-    Blocker(function, target.isa).run(function.body);
+    Blocker(function, target).run(function.body);
 }
 
 } // namespace kiln::passes

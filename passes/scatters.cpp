@@ -3,7 +3,8 @@
 //   loop i { counts[p(i)] += v(i) }   =>   rows [shares] { loop i in share { own[p(i)] += v(i) } }
 //                                          walk [bins] { counts[j] += each share's own[j] }
 //
-// Such sums are the same in any order. The first share adds into the array itself.
+// Such sums are the same in any order. The first share adds into the array itself. A share only
+// notes that a check has failed, and the loop then runs once more, in order, to report the first.
 #include "ir/index_algebra.h"
 #include "ir/rewriter.h"
 #include "ir/traversal.h"
@@ -39,19 +40,28 @@ public:
             if (const auto* loop = node.as<Loop>()) {
                 const Extent trips = algebra_.of(node.operands[1]) - algebra_.of(node.operands[0]);
                 terms = terms * trips;
-                return loop->breaks || !node.results.empty() || !algebra_.is_extent(trips);
+                return loop->breaks || !node.results.empty() || !algebra_.is_extent(trips) ||
+                       !can_skip_after_checks(node.body());
             }
             if (node.is<Load>() || node.is<Store>())
                 unpaired_loads += node.is<Store>() ? -1 : node.operands[0] == bins ? 1 : 0;
             if (node.is<Store>())
                 return !only_adds(node);
             return !node.is<Load>() && !node.is<Apply>() && !node.is<ExtentValue>() &&
-                   !node.is<If>();
+                   !node.is<If>() && !node.is<Check>();
         });
         return does_more || unpaired_loads != 0 ? std::nullopt : std::optional(terms);
     }
 
 private:
+    /// Whether all that relies on a check follows it in its own region.
+    static bool can_skip_after_checks(const Region& body) {
+        return std::ranges::all_of(body.nodes, [&](const Node& node) {
+            return node.is<Check>() || !contains<Check>(node) ||
+                   (node.is<Loop>() && &node == &body.nodes.back());
+        });
+    }
+
     bool only_adds(const Node& store) {
         const Node* sum = makers_[store.operands[2]];
         if (sum == nullptr || !sum->is<Apply>() || sum->as<Apply>()->op != Op::Add ||
@@ -107,6 +117,56 @@ private:
     Value offset_;
 };
 
+/// Makes each check a branch, which runs the rest of its region or else sets the flag.
+Region with_checks_noted(Region body, const Value& flag) {
+    for_each_region(body, [&](Region& region) {
+        for (std::size_t i = region.nodes.size(); i-- > 0;) {
+            const auto check = region.nodes.begin() + static_cast<std::ptrdiff_t>(i);
+            if (!check->is<Check>())
+                continue;
+            Region rest{
+                {}, {std::move_iterator(check + 1), std::move_iterator(region.nodes.end())}, {}};
+            const Node note{
+                Store{}, {flag, Value::index(0), Value::index(1)}, {}, {}, check->location};
+            *check = {If{},
+                      {check->operands[0]},
+                      {std::move(rest), {{}, {note}, {}}},
+                      {},
+                      check->location};
+            region.nodes.resize(i + 1);
+        }
+    });
+    return body;
+}
+
+/// Adds `count` iterations of the loop from `first` on, and returns 1 if a check fails in them.
+Value add_iterations(Rewriter& rewriter, const Node& loop, const Value& first, const Value& count) {
+    Builder& b = rewriter.builder();
+    const Value failed = b.make(Allocate{}, {}, Type::buffer(ScalarType::I64, {1}));
+    failed.suggest_name("failed");
+    b.store(failed, Value::index(0), Value::index(0));
+    const Value counter = loop.body().parameters[0].twin();
+    b.open({counter});
+    rewriter.inline_region(with_checks_noted(loop.body(), failed),
+                           Values{b.apply(Op::Add, {first, counter})});
+    b.loop({}, Value::index(0), count, {}, b.close());
+    return b.load(failed, Value::index(0));
+}
+
+void add_totals(Builder& b, const Value& bins, const Value& others, const Origin& origin) {
+    const Shape& shape = others.type().shape;
+    const Value end = b.extent(shape[0]);
+    const Value share(Type::scalar(ScalarType::I64), "share");
+    b.open({share});
+    b.walk({{shape[1]}, {}, Order::Any, {origin}}, [&](const Value& bin) {
+        const Value total = b.load(bins, bin);
+        const Value more = b.load(others, b.position(shape, Values{share, bin}));
+        b.store(bins, bin, b.apply(Op::Add, {total, more}));
+        return Values();
+    });
+    b.loop({}, Value::index(0), end, {}, b.close());
+}
+
 void share_out(Builder& b, SymbolSupply& symbols, const Node& loop, const Value& bins,
                const Extent& terms) {
     const Extent size = element_count(bins.type().shape);
@@ -124,9 +184,9 @@ void share_out(Builder& b, SymbolSupply& symbols, const Node& loop, const Value&
     others.suggest_name("other_shares");
 
     const Origins& origins = loop.as<Loop>()->origins;
-    Walk across{{shares}, {}, Order::Any, origins, Spread::Threads};
+    Walk across{{shares}, {{Combiner::Max, 0}}, Order::Any, origins, Spread::Threads};
     across.remark = "integers add up in any order, so each thread fills bins of its own";
-    b.walk(across, [&](const Value& share) {
+    const Values failures = b.walk(across, [&](const Value& share) {
         const Value is_first = b.apply(Op::Eq, {share, Value::index(0)});
         const Value offset = b.apply(
             Op::Mul,
@@ -146,26 +206,16 @@ void share_out(Builder& b, SymbolSupply& symbols, const Node& loop, const Value&
         const Extent count = symbols.bind(
             b, "terms", b.apply(Op::Min, {b.extent(length), b.apply(Op::Sub, {trips, skipped})}),
             length);
-        const Value end = b.extent(count);
-        const Value counter = loop.body().parameters[0].twin();
-        b.open({counter});
-        rewriter.inline_region(
-            loop.body(),
-            Values{b.apply(Op::Add, {b.apply(Op::Add, {loop.operands[0], skipped}), counter})});
-        return b.loop({}, Value::index(0), end, {}, b.close());
+        return Values{add_iterations(rewriter, loop, b.apply(Op::Add, {loop.operands[0], skipped}),
+                                     b.extent(count))};
     });
-
-    const Value end = b.extent(shares - 1);
-    const Value share(Type::scalar(ScalarType::I64), "share");
-    b.open({share});
-    b.walk({{size}, {}, Order::Any, {{"totals", loop.location}}}, [&](const Value& bin) {
-        const Value total = b.load(bins, bin);
-        const Value more =
-            b.load(others, b.apply(Op::Add, {b.apply(Op::Mul, {share, b.extent(size)}), bin}));
-        b.store(bins, bin, b.apply(Op::Add, {total, more}));
-        return Values();
-    });
-    b.loop({}, Value::index(0), end, {}, b.close());
+    if (contains<Check>(loop)) {
+        Node report = loop;
+        report.as<Loop>()->origins.clear();
+        const Value has_failed = b.apply(Op::Ne, {failures[0], Value::index(0)});
+        b.branch(has_failed, {{}, {std::move(report)}, {}}, {});
+    }
+    add_totals(b, bins, others, {"totals", loop.location});
 }
 
 } // namespace

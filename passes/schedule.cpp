@@ -96,11 +96,6 @@ int pair_capacity(const Node& walk) {
     return capacity;
 }
 
-/// A second vector would only add to the cost of a short row.
-bool is_costly(const Node& node) {
-    return node.is<Apply>() && cost_of(node) >= info(Op::Div).cost;
-}
-
 /// An inner loop is a chain of dependent operations, so it needs several vectors to fill the
 /// pipelines, as many as the registers hold. A math call is cheaper by the batch, and so is a fold
 /// that is free to take its terms in any order.
@@ -122,7 +117,8 @@ int vectors_per_iteration(const Node& walk, const Isa& isa) {
             wanted = std::max<std::size_t>(wanted, 2);
         }
     });
-    // The loop and its hints would cost as much as a small body.
+    // The loop and its hints would cost as much as a small body, but a second vector would only add
+    // to the cost of a short row.
     if (nodes <= most_nodes_to_pair && isa.vector_bytes < cache_line_bytes &&
         walk.results.empty() && !any_node(walk, takes_lanes_apart) &&
         (!walk.as<Walk>()->is_row || !any_node(walk, is_costly)))

@@ -25,6 +25,19 @@ def smoothed(x):
     return y
 
 
+def filtered(x):
+    y, state = np.empty_like(x), np.zeros(len(x))
+    for t in range(x.shape[1]):
+        y[:, t] = 0.25 * x[:, t] + state
+        state = x[:, t] - 0.5 * y[:, t]
+    return y
+
+
+def shares(x):
+    lifted = x - x.min(axis=1, keepdims=True)
+    return lifted / (lifted * lifted).sum(axis=1, keepdims=True)
+
+
 def staggered(e, h):
     e, h = e.copy(), h.copy()
     for _ in range(9):
@@ -67,6 +80,29 @@ CASES = {
         "a few rows at a time",
         lambda: [reals(301, 203)],
         lambda x: smoothed(x.T).T,
+    ),
+    "filter_with_state": (
+        """(x: f64[m, n]) -> f64[m, n] {
+            var y = zeros(f64, [m, n])
+            var state = zeros(f64, [m])
+            for t in 0..n {
+                y[:, t] = 0.25 * x[:, t] + state
+                state = x[:, t] - 0.5 * y[:, t]
+            }
+            return y
+        }""",
+        "a few rows at a time",
+        lambda: [reals(37, 203)],
+        filtered,
+    ),
+    "short_rows": (
+        """(x: f32[m, n]) -> f32[m, n] {
+            const lifted = x - min(x, axis=1, keepdims=true)
+            return lifted / sum(lifted * lifted, axis=1, keepdims=true)
+        }""",
+        "across the rows where those are short",
+        lambda: [np.float32(reals(3001, 14))[:, 3:]],
+        shares,
     ),
     "column_sums": (
         "(x: f64[m, n]) -> f64[n] { return sum(x, axis=0) }",
@@ -175,6 +211,22 @@ CASES = {
         lambda: [image(301, 203)],
         lambda x: np.bincount(x.ravel(), minlength=256) + 5,
     ),
+    "computed_counts": (
+        """(x: f32[m, n]) -> i64[90] {
+            return scatter_add(zeros(i64, [90]), i64(abs(x) * 7.0) + arange(n), 1)
+        }""",
+        "bins of its own",
+        lambda: [np.float32(reals(1001, 31))],
+        lambda x: np.bincount((np.int64(abs(x) * 7) + np.arange(31)).ravel(), minlength=90),
+    ),
+    "computed_weights": (
+        """(x: f64[n]) -> f64[40] {
+            return scatter_add(zeros(f64, [40]), clip(i64(x * 9.0) + 20, 0, 45) % 40, x * x)
+        }""",
+        "no temporaries",
+        lambda: [reals(1001)],
+        lambda x: np.bincount((np.int64(x * 9) + 20).clip(0, 45) % 40, x * x, minlength=40),
+    ),
 }
 EXPONENTS = (3, 4, 12)
 POWERS = "".join(
@@ -210,6 +262,15 @@ def test_a_table_too_short_for_its_clip_is_an_error(module, length, index):
         with pytest.raises(IndexError, match=f"index {index} is out of range for {length} "):
             module.clipped_lookup(np.arange(200), reals(length))
         assert module.clipped_lookup(np.arange(0), reals(length)).size == 0, path
+
+
+def test_a_scatter_reports_its_first_index_out_of_range(module):
+    x = np.zeros((1001, 31), np.float32)
+    x[700, 2], x[900, 0] = 20, 30
+    for path in each_path():
+        with pytest.raises(IndexError, match="index 142 is out of range for 90 "):
+            module.computed_counts(x)
+        assert module.computed_counts(x[:700]).sum() == 700 * 31, path
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])

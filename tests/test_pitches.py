@@ -1,4 +1,4 @@
-"""Views whose rows lie apart take the fast path where they are, and any other is still copied."""
+"""Views whose rows or records lie apart take the fast path where they are. Any other is copied."""
 
 import kiln
 import numpy as np
@@ -15,6 +15,13 @@ kernel corner(x: f64[l, m, n]) -> f64[l - 1, m - 1, n - 1] {
     return x[1:, 1:, 1:] - x[:-1, :-1, :-1]
 }
 kernel doubled(x: f64[m, n]) -> f64[m, n] { return x + x }
+shape(Wide) { kind: u8, x: f64, v: f32[3], id: i64, is_on: bool }
+kernel move(all: mut Wide[n]) -> f64 {
+    init(all)
+    | kernel w |> self { if (w.is_on) { w.x += w.v[2] * w.kind  w.v[1] = 7.0 } }
+        |> reduce { total[f64]  total += w.x }
+    | reduce r |> return r.total
+}
 """
 
 TABLES = {
@@ -74,6 +81,38 @@ def test_other_views_are_copied(module):
     check(module.corner(x[:, ::2]), x[1:, 2::2, 1:] - x[:-1, :-2:2, :-1], "staged")
     # Rows would cost this kernel its one long loop.
     check(module.doubled(x[0, :, 1:]), 2 * x[0, :, 1:], "staged")
+
+
+FIELDS = [("kind", "u1"), ("x", "f8"), ("v", "f4", 3), ("id", "i8"), ("is_on", "?")]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "step", "path"),
+    [
+        (np.dtype(FIELDS, align=True), 2, "fast"),
+        (np.dtype(FIELDS, align=True), -1, "fast"),
+        (np.dtype(FIELDS), 1, "fast"),
+        (np.dtype([("other", "i2"), *FIELDS[::-1]]), -3, "fast"),
+        (
+            np.dtype([(name, ">f8") if name == "x" else (name, *rest) for name, *rest in FIELDS]),
+            1,
+            "staged",
+        ),
+    ],
+)
+@pytest.mark.parametrize("dispatch", ["on", "verify"])
+def test_wide_records_may_lie_anyhow(module, dtype, step, path, dispatch):
+    records = np.zeros(5003, dtype)
+    for seed, name in enumerate(dtype.names):
+        records[name] = np.random.default_rng(seed).integers(0, 3, records[name].shape)
+    records = fenced(records)
+    expected = records.copy()
+    moved, is_on = expected[::step], expected["is_on"][::step]
+    moved["x"] += is_on * moved["v"][:, 2] * moved["kind"]
+    moved["v"][is_on, 1] = 7
+    with kiln.options(dispatch=dispatch):
+        check(np.float64(module.move(records[::step])), moved["x"].sum(), path)
+    assert np.array_equal(records, expected)
 
 
 def test_an_output_may_lie_between_the_rows(module):

@@ -59,7 +59,7 @@ def test_mut_views_change_only_their_own_elements(module, name, dtype):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_many_packed_records_move_in_blocks(module, threads):
+def test_many_packed_records(module, threads):
     records = np.zeros(30_011, [("kind", "u1"), ("other", "i2"), ("x", "f8"), ("v", "f4", 2)])
     for seed, name in enumerate(records.dtype.names):
         records[name] = numbers(records[name].dtype, records[name].shape, seed)

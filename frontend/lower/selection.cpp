@@ -35,6 +35,12 @@ Operand counted_from_end(Context& cx, const Array& literal, const Extent& extent
     return array_of(cx, literal.type, literal.shape, items);
 }
 
+Value checked_element(Context& cx, const Operand& indices, const Values& at, const Extent& extent) {
+    Scalar index = any_element(indices);
+    index.value = element_at(cx.builder, indices, at);
+    return checked_index(cx, {index, false}, extent);
+}
+
 /// Indices of type i64, every one of which is checked here.
 Operand checked_index_array(Context& cx, const Subscript& subscript, const Extent& extent) {
     const Array& written = *subscript.value.as<Array>();
@@ -50,9 +56,7 @@ Operand checked_index_array(Context& cx, const Subscript& subscript, const Exten
     }
     const Operand indices = reusable(cx, written);
     const auto check = [&](const Values& at) {
-        Scalar index = any_element(indices);
-        index.value = element_at(cx.builder, indices, at);
-        checked_index(cx, {index, false}, extent);
+        checked_element(cx, indices, at, extent);
         return Values{};
     };
     if (is_unrolled(cx, written.shape))
@@ -178,6 +182,20 @@ Selection selection_of(Context& cx, const Operand& operand, std::vector<Selector
     for (const Selector& selector : selectors)
         selecting.add(selector, skipped_axes);
     return selecting.finish();
+}
+
+Selection scattered_selection(Context& cx, const Operand& operand, const Operand& indices) {
+    const auto* array = indices.as<Array>();
+    const Shape target = shape_of(operand);
+    if (array == nullptr || !is_integer(array->type) || target.size() != 1 || cx.per_element ||
+        std::ranges::any_of(cx.extents.signature.parameters, &ir::Port::is_mut))
+        return selection_of(cx, operand, {Subscript{indices, false}});
+    require_named_axis(cx, target[0]);
+    const auto locate = [&cx, held = reusable(cx, indices), extent = target[0]](Builder&,
+                                                                                const Values& at) {
+        return Values{checked_element(cx, held, at, extent)};
+    };
+    return {array->shape, locate, ir::Fills::Part, array->shape.size()};
 }
 
 Operand selected(Context& cx, const Operand& operand, const Selection& selection) {

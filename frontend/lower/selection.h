@@ -21,6 +21,10 @@ struct Selection {
 /// Makes whatever checks keep it inside `operand`.
 Selection selection_of(Context& cx, const Operand& operand, std::vector<Selector> selectors);
 
+/// `operand[indices]`, for one use that takes the indices in order. Where no `mut` argument could
+/// be left half written, `locate` checks each one, which saves a pass over them all.
+Selection scattered_selection(Context& cx, const Operand& operand, const Operand& indices);
+
 Operand selected(Context& cx, const Operand& operand, const Selection& selection);
 
 } // namespace kiln::frontend

@@ -72,8 +72,8 @@ Value write_stored(Context& cx, const Value& array, const Write& write) {
     const auto step = [&](const Values& outer, const Values& carried) {
         const auto place = [&](const Values& inner) {
             const Values indices = ir::join(outer, inner);
-            const Values target = selection.locate(b, indices);
             Value element = element_at(b, value, indices);
+            const Values target = selection.locate(b, indices);
             if (write.combine)
                 element = b.apply(*write.combine, {b.read(carried[0], target), element});
             return ir::join({element}, target);
@@ -149,7 +149,7 @@ Operand with_selection(Context& cx, const Operand& operand, const Selection& sel
 
 Operand scatter_add(Context& cx, const Operand& base, const Operand& indices,
                     const Operand& values) {
-    const Selection selection = selection_of(cx, base, {Subscript{indices, false}});
+    const Selection selection = scattered_selection(cx, base, indices);
     const ScalarType type = adapts(base) ? common_type(cx, {base, values}) : element_type(base);
     const Operand terms = spread(cx, values, {type, selection.shape}, "what `scatter_add` adds");
     return written(cx, *adapt(cx, base, type).as<Array>(),

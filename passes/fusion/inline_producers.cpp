@@ -4,7 +4,8 @@
 //
 // An array is not stored if only sweeps of the same region read it, and either one of them reads
 // each element once, or computing it again is about as cheap as loading it. A reduction along an
-// axis only takes the elementwise work that follows it.
+// axis only takes the elementwise work that follows it. A loop that fills an array in order takes
+// what is cheap even in scalars.
 #include "ir/traversal.h"
 #include "passes/cost.h"
 #include "passes/fusion/rules.h"
@@ -21,10 +22,9 @@ using namespace ir;
 constexpr double max_recomputed_cost = 10;
 /// Of all the places where one reader computes an element again, as a stencil does.
 constexpr double max_repeated_cost = 20;
+constexpr double max_scalar_cost = 16;
 /// Bounds the recursion of inlining. What is stored for this reason merges with its reader instead.
 constexpr int max_chain = 100;
-
-enum class Scope : std::uint8_t { Everything, FoldOperands };
 
 struct Producer {
     Node* node = nullptr;
@@ -32,6 +32,7 @@ struct Producer {
     bool is_outdated = false;       // an array that it takes a part of has been replaced since
     bool is_read_elsewhere = false; // at another element than the reader's own
     bool is_read_repeatedly = false;
+    bool is_read_in_order = false;
     bool is_reported = false;
     int most_reads = 1; // in one reader
     std::vector<const Node*> readers;
@@ -42,6 +43,7 @@ struct Producer {
     int chain = 0;
     bool reduces = false;
     bool replicates = false;
+    bool is_costly = false;
 };
 
 /// It runs once, to word the failure that a search has found, so it may compute its elements again.
@@ -59,7 +61,7 @@ bool is_report(const Node& node) {
 
 class Producers {
 public:
-    Producers(Region& region, Scope scope) : scope_(scope) {
+    Producers(Region& region, Readers scope) : scope_(scope) {
         for (Node& node : region.nodes) {
             note_uses(node);
             if (!is_plain_map(node))
@@ -117,6 +119,7 @@ private:
             producer->must_be_stored |= !reading || producer->is_outdated;
             if (!reading)
                 continue;
+            producer->is_read_in_order |= node.is<Loop>();
             producer->is_read_elsewhere |= !reading->is_own;
             producer->is_read_repeatedly |= !reading->is_once;
             producer->most_reads = std::max(producer->most_reads, reading->places);
@@ -130,21 +133,29 @@ private:
         producer.cost = cost_of(node.body());
         producer.reduces = reduces_an_axis(node);
         producer.replicates = replicates(node);
+        producer.is_costly = any_node(node, is_costly);
         for (const Producer* input : inlined_into(node)) {
             producer.cost += input->cost * input->most_reads;
             producer.chain = std::max(producer.chain, input->chain + 1);
             producer.reduces |= input->reduces;
             producer.replicates |= input->replicates;
+            producer.is_costly |= input->is_costly;
         }
         if (producer.must_be_stored || producer.chain >= max_chain ||
-            (producer.reduces && producer.is_reported))
+            (producer.reduces && producer.is_reported) ||
+            (producer.is_read_in_order && !suits_scalars(producer)))
             return;
         if (producer.reduces)
-            producer.is_inlined = scope_ == Scope::Everything &&
+            producer.is_inlined = scope_ != Readers::Folds &&
                                   (is_term_of_a_fold(producer) || takes_epilogue(producer));
         else
             producer.is_inlined =
-                is_worth_inlining(producer) && (scope_ == Scope::Everything || producer.replicates);
+                is_worth_inlining(producer) && (scope_ != Readers::Folds || producer.replicates);
+    }
+
+    bool suits_scalars(const Producer& producer) const {
+        return scope_ == Readers::SweepsAndLoops && !producer.reduces && !producer.is_costly &&
+               !producer.is_read_repeatedly && producer.cost <= max_scalar_cost;
     }
 
     static bool is_worth_inlining(const Producer& producer) {
@@ -176,7 +187,7 @@ private:
         return is_first || reduce_alike(*producer.node, *earlier->second->node);
     }
 
-    Scope scope_;
+    Readers scope_;
     std::deque<Producer> all_;
     ValueMap<Producer*> by_array_;
     ValueMap<std::vector<Producer*>> parts_;
@@ -237,8 +248,10 @@ private:
     std::vector<Computed> computed_;
 };
 
-void inline_where(Region& region, Scope scope) {
-    const Producers producers(region, scope);
+} // namespace
+
+void inline_producers(Region& region, Readers readers) {
+    const Producers producers(region, readers);
     const auto is_inlined = [&](const Node& node) {
         return !node.results.empty() && producers.inlined(node.result()) != nullptr;
     };
@@ -252,7 +265,6 @@ void inline_where(Region& region, Scope scope) {
                 side = Inliner(builder, producers, origins).rewrite_region(side);
             continue;
         }
-
         const Values indices = node.body().parameters;
         builder.open(indices);
         node.body() =
@@ -260,16 +272,6 @@ void inline_where(Region& region, Scope scope) {
         node.as<Sweep>()->origins = origins;
     }
     std::erase_if(region.nodes, is_inlined);
-}
-
-} // namespace
-
-void inline_producers(Region& region) {
-    inline_where(region, Scope::Everything);
-}
-
-void inline_fold_operands(Region& region) {
-    inline_where(region, Scope::FoldOperands);
 }
 
 } // namespace kiln::passes

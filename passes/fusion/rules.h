@@ -5,13 +5,18 @@
 
 namespace kiln::passes {
 
-void interchange_loops(ir::Region& region);
-void inline_producers(ir::Region& region);
-void merge_siblings(ir::Region& region);
+/// What may compute the elements of an array in place of reading them.
+enum class Readers : std::uint8_t {
+    /// Of what is computed from a broadcast, such as the cube of a matrix product. The reference
+    /// path needs this much too.
+    Folds,
+    Sweeps,
+    SweepsAndLoops,
+};
 
-/// The part of `inline_producers` that the reference path needs too: what is computed from a
-/// broadcast, such as the cube of a matrix product, is not stored on its way to a fold.
-void inline_fold_operands(ir::Region& region);
+void interchange_loops(ir::Region& region);
+void inline_producers(ir::Region& region, Readers readers);
+void merge_siblings(ir::Region& region);
 
 /// Copies the body of a sweep into another, where some arrays exist only as their own element.
 class ElementRewriter : public ir::Rewriter {

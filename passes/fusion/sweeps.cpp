@@ -15,6 +15,11 @@ bool folds_in_order(const Node& node) {
     return node.is<Loop>() && !node.as<Loop>()->origins.empty();
 }
 
+/// As `scatter_add` and `cumsum` do.
+bool fills_in_order(const Node& node) {
+    return folds_in_order(node) && contains<Update>(node) && !contains<Sweep>(node);
+}
+
 /// Follows the loops around each read of one array.
 class ReadFinder {
 public:
@@ -50,7 +55,7 @@ private:
             reading.reset();
         if (!reading)
             return;
-        const bool is_own = reads_own_element(node, sweep_);
+        const bool is_own = sweep_.is<Sweep>() && reads_own_element(node, sweep_);
         if (!is_own || !std::exchange(has_read_own_, true))
             ++reading->places;
         reading->is_own &= is_own;
@@ -149,9 +154,9 @@ Values replaced_arrays(const Node& node) {
 }
 
 std::optional<Reading> reading_of(const Node& node, const Value& array) {
-    if (!node.is<Sweep>())
+    if (!node.is<Sweep>() && !fills_in_order(node))
         return std::nullopt;
-    if (reads_only_own_elements(node, array))
+    if (node.is<Sweep>() && reads_only_own_elements(node, array))
         return Reading{true, true, 1};
     return ReadFinder(node, array).reading;
 }

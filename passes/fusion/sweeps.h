@@ -27,7 +27,8 @@ struct Reading {
     int places = 0;      // with different indices
 };
 
-/// Nothing unless the node is a sweep that only reads elements of the array.
+/// Nothing unless the node only reads elements of the array, and is a sweep or a loop that fills an
+/// array in order.
 std::optional<Reading> reading_of(const ir::Node& node, const ir::Value& array);
 
 } // namespace kiln::passes

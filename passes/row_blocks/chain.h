@@ -25,6 +25,14 @@ struct Chain {
     bool is_plain() const;
 };
 
+/// Some rows of a chain, and the memory that stands in for whole buffers while they run.
+struct Block {
+    ir::Extent first;
+    ir::Extent rows;
+    ir::Values local; // the buffers that nothing but the chain uses
+    ir::ValueMap<ir::Value> scratch;
+};
+
 using ChainTest = llvm::function_ref<bool(const Chain&)>;
 
 /// Calls `replace` in place of the links of the longest chains that are sound, where they suit,

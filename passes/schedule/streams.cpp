@@ -40,7 +40,6 @@ void allow_streaming(Node& walk) {
 void read_ahead(Region& region, ValueSet skipped) {
     Builder builder;
     builder.open(region.parameters);
-
     for (Node& node : region.nodes) {
         builder.location = node.location;
         const auto* walk = node.as<Walk>();

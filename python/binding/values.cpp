@@ -3,6 +3,8 @@
 
 #include "kiln/abi/dtypes.h"
 
+#include <numpy/arrayscalars.h>
+
 #include <array>
 #include <type_traits>
 #include <utility>
@@ -111,6 +113,11 @@ bool describe_array(PyObject* value, kiln_array& array) {
 bool describe_scalar(PyObject* value, kiln_scalar& scalar) {
     if (describe_literal(value, scalar))
         return true;
+    // The usual one of NumPy's scalars is spared an array of its own.
+    if (PyArray_IsScalar(value, Float)) {
+        scalar = {KILN_F32, 0, {.f = PyArrayScalar_VAL(value, Float)}};
+        return true;
+    }
     if (PyArray_IsScalar(value, Generic))
         return describe_element(checked(PyArray_FromScalar(value, nullptr)).ptr(), scalar);
     return describe_element(value, scalar);

@@ -43,6 +43,13 @@ T read(const Strided* array, i64 position);
 /// The length that an axis of an input has in memory: `extent`, unless its rows lie apart.
 i64 pitch_of(const Frame& frame, i32 slot, i32 axis, i64 extent);
 
+/// The bytes from one record to the next in a loose field: `usual`, unless it lies otherwise.
+i64 field_stride(const Frame& frame, i32 slot, i64 usual);
+
+/// `to` gets `rows` rows of `columns` elements of `size` bytes. Pitches are in elements.
+void transpose(void* to, i64 to_pitch, const void* from, i64 from_pitch, i64 rows, i64 columns,
+               i64 size);
+
 /// Uninitialised memory aligned to 64 bytes, or null with `place` and the cause in the call's
 /// message.
 /// Give it back with kiln_free.

@@ -64,6 +64,8 @@ struct Slot {
     /// A bit for each axis whose pitch the fast code asks for, where `...` is one axis. In older
     /// tables, padding that is zero.
     u8 pitched_axes = 0;
+    /// A field of records whose stride the CPU's code for structs asks for. Likewise.
+    bool is_loose = false;
     i32 rank = 0;                  // without `...`
     i32 shape[KILN_MAX_RANK] = {}; // entries of Frame::extents
     Field field = {};

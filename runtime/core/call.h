@@ -18,6 +18,7 @@ struct Argument {
     u64 scalar; // holds a value of the declared type
     Misfit misfit;
     bool is_pitched;   // it is no misfit, though its rows lie apart
+    bool is_loose;     // a field that the code for structs takes at its own stride
     i32 struct_fields; // how many its records have, if they lie as Layout::Structs expects; else 0
 
     bool spans_meet(const Argument& other) const { return begin < other.end && other.begin < end; }
@@ -66,7 +67,7 @@ struct Call {
     bool fits(i32 slot, Layout layout) const {
         const Argument& argument = arguments[slot];
         return layout == Layout::Structs && is_column(slots[slot])
-                   ? argument.struct_fields > 0
+                   ? argument.struct_fields > 0 || argument.is_loose
                    : argument.misfit == Misfit::None;
     }
 

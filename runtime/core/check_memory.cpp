@@ -4,6 +4,8 @@
 #include "kiln/core/overlap.h"
 #include "kiln/core/pitches.h"
 
+#include <algorithm>
+
 namespace kiln::rt {
 namespace {
 
@@ -86,7 +88,7 @@ kiln_status locate(Call& call, i32 i) {
     Argument& argument = call.arguments[i];
     argument.begin = argument.end = 0;
     argument.misfit = Misfit::None;
-    argument.is_pitched = false;
+    argument.is_pitched = argument.is_loose = false;
     argument.struct_fields = 0;
     if (argument.array == nullptr || argument.count == 0)
         return KILN_OK;
@@ -136,6 +138,30 @@ bool lies_in_structs(const Call& call, i32 slot) {
     return true;
 }
 
+/// Whether a column has the stride of its record's first, whatever that is and however it is
+/// aligned.
+bool lies_loosely(const Call& call, i32 slot) {
+    const Field& field = call.slots[slot].field;
+    const Argument& argument = call.arguments[slot];
+    const kiln_array& array = *argument.array;
+    return argument.misfit != Misfit::Type && argument.misfit != Misfit::ByteOrder &&
+           array.rank == field.rank + 1 && call.shape(slot).rank == array.rank &&
+           array.extents[0] == call.shape(slot).extents[0] &&
+           array.strides[0] == call.arguments[field.first_slot].array->strides[0] &&
+           std::equal(field.strides, field.strides + field.rank, array.strides + 1);
+}
+
+[[gnu::noinline]] void accept_loose_fields(Call& call, i32 first, i32 end) {
+    if (call.context.ranks != nullptr || device_of(call.context.kernel) != nullptr)
+        return;
+    for (i32 i = first; i < end; ++i)
+        if (!lies_loosely(call, i))
+            return;
+    for (i32 i = first; i < end; ++i)
+        call.arguments[i].is_loose = true;
+    call.context.call_with_pitches = &call;
+}
+
 /// Marks the columns of the record that starts at `first`.
 void recognise_structs(Call& call, i32 first) {
     bool in_structs = true;
@@ -144,6 +170,8 @@ void recognise_structs(Call& call, i32 first) {
         in_structs = in_structs && lies_in_structs(call, end);
     for (i32 i = first; i < end; ++i)
         call.arguments[i].struct_fields = in_structs ? end - first : 0;
+    if (!in_structs && call.slots[first].is_loose)
+        accept_loose_fields(call, first, end);
 }
 
 [[gnu::noinline]] kiln_status check_output_pair(Call& call, i32 a, i32 b) {

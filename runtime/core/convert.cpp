@@ -3,6 +3,8 @@
 
 #include "kiln/core/elements.h"
 
+#include <algorithm>
+
 #if defined(__x86_64__)
 #define KILN_VECTOR_TARGET [[gnu::target("avx2")]]
 #else
@@ -16,6 +18,7 @@ template <class To, class From, bool Swap>
 [[gnu::always_inline]] inline void convert_row(char* __restrict to, i64 to_stride,
                                                const char* __restrict from, i64 from_stride,
                                                i64 count) {
+#pragma GCC unroll 4
     for (i64 i = 0; i < count; ++i)
         store(to + i * to_stride, static_cast<To>(load<From>(from + i * from_stride, Swap)));
 }
@@ -33,6 +36,12 @@ KILN_VECTOR_TARGET void convert(Plane to, Plane from, i64 rows, i64 columns) {
             convert_row<To, From, Swap>(to.data, to_size, from.data, from_size, columns);
         else if (is_plain_copy && stride == -from_size)
             convert_row<To, From, Swap>(to.data, to_size, from.data, -from_size, columns);
+        else if (is_plain_copy && stride == 2 * from_size)
+            convert_row<To, From, Swap>(to.data, to_size, from.data, 2 * from_size, columns);
+        else if (is_plain_copy && stride == 3 * from_size)
+            convert_row<To, From, Swap>(to.data, to_size, from.data, 3 * from_size, columns);
+        else if (is_plain_copy && stride == 4 * from_size)
+            convert_row<To, From, Swap>(to.data, to_size, from.data, 4 * from_size, columns);
         else if (is_plain_copy && stride == 0)
             convert_row<To, From, Swap>(to.data, to_size, from.data, 0, columns);
         else
@@ -40,20 +49,20 @@ KILN_VECTOR_TARGET void convert(Plane to, Plane from, i64 rows, i64 columns) {
     }
 }
 
-/// Four rows and four columns at a time, in registers.
+/// Four rows and four columns at a time, in registers. The last four overlap those before them.
 template <class T>
-KILN_VECTOR_TARGET void transpose(Plane to, Plane from, i64 rows, i64 columns) {
+KILN_VECTOR_TARGET void transpose_fours(Plane to, Plane from, i64 rows, i64 columns) {
     using Four [[gnu::vector_size(4 * sizeof(T))]] = T;
     using Stored [[gnu::aligned(1), gnu::may_alias]] = Four;
     constexpr i64 size = sizeof(T);
-    const i64 whole_rows = rows / 4 * 4;
-    const i64 whole_columns = columns / 4 * 4;
-    const auto at = [](Plane plane, i64 row, i64 column) {
-        plane.data += row * plane.row_stride + column * plane.column_stride;
-        return plane;
-    };
-    for (i64 column = 0; column < whole_columns; column += 4) {
-        for (i64 row = 0; row < whole_rows; row += 4) {
+    if (std::min(rows, columns) < 4)
+        return rows <= columns
+                   ? convert<T, T, false>(to, from, rows, columns)
+                   : convert<T, T, false>(to.transposed(), from.transposed(), columns, rows);
+    for (i64 next_column = 0; next_column < columns; next_column += 4) {
+        const i64 column = std::min(next_column, columns - 4);
+        for (i64 next_row = 0; next_row < rows; next_row += 4) {
+            const i64 row = std::min(next_row, rows - 4);
             const char* source = from.data + column * from.column_stride + row * size;
             char* target = to.data + row * to.row_stride + column * size;
             Four in[4];
@@ -73,11 +82,6 @@ KILN_VECTOR_TARGET void transpose(Plane to, Plane from, i64 rows, i64 columns) {
                 *reinterpret_cast<Stored*>(target + i * to.row_stride) = out[i];
         }
     }
-    convert<T, T, false>(at(to, whole_rows, 0), at(from, whole_rows, 0), rows - whole_rows,
-                         columns);
-    convert<T, T, false>(at(to, 0, whole_columns).transposed(),
-                         at(from, 0, whole_columns).transposed(), columns - whole_columns,
-                         whole_rows);
 }
 
 template <class To, class From>
@@ -100,7 +104,18 @@ Converter converter(kiln_dtype to, kiln_dtype from, bool swap) {
 
 Converter transposer(kiln_dtype dtype) {
     return visit_dtype(dtype,
-                       []<class T>() -> Converter { return transpose<Unsigned<sizeof(T)>>; });
+                       []<class T>() -> Converter { return transpose_fours<Unsigned<sizeof(T)>>; });
+}
+
+void transpose(void* to, i64 to_pitch, const void* from, i64 from_pitch, i64 rows, i64 columns,
+               i64 size) {
+    const kiln_dtype dtype = size == 1   ? KILN_U8
+                             : size == 2 ? KILN_U16
+                             : size == 4 ? KILN_U32
+                                         : KILN_U64;
+    transposer(dtype)({static_cast<char*>(to), to_pitch * size, size},
+                      {static_cast<char*>(const_cast<void*>(from)), size, from_pitch * size}, rows,
+                      columns);
 }
 
 } // namespace kiln::rt

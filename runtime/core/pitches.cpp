@@ -35,4 +35,13 @@ i64 pitch_of(const Frame& frame, i32 slot, i32 axis, i64 extent) {
     return pitches ? pitches->extents[axis] : extent;
 }
 
+i64 field_stride(const Frame& frame, i32 slot, i64 usual) {
+    const Call* call = frame.context->call_with_pitches;
+    if (call == nullptr || !call->arguments[slot].is_loose)
+        return usual;
+    const kiln_array& given = *call->arguments[slot].array;
+    const bool is_copy = frame.slots[slot] != given.data;
+    return is_copy ? usual : given.strides[0];
+}
+
 } // namespace kiln::rt

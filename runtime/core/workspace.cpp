@@ -6,7 +6,6 @@
 #include "kiln/core/slots.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace kiln::rt {
 namespace {
@@ -106,50 +105,6 @@ kiln_status Workspace::make_room(i32 slot) {
     return KILN_OK;
 }
 
-void Workspace::transfer(Direction direction) {
-    for (i32 first = 0, end = 1; first < call_.slots.size; first = end++) {
-        while (end < call_.slots.size && call_.slots[end].field.first_slot == first)
-            ++end;
-        const Role role = call_.slots[first].role;
-        const bool has_copies =
-            std::any_of(cells_ + first, cells_ + end, std::mem_fn(&Cell::is_copy));
-        if (has_copies && role != (direction == Direction::In ? Role::Result : Role::Input))
-            transfer(direction, first, end);
-    }
-}
-
-/// The columns of one argument. Those of many records move a block at a time, since each line of
-/// memory may hold them all.
-void Workspace::transfer(Direction direction, i32 first, i32 end) {
-    constexpr i64 block_rows = 1024;
-    const auto move = [&](auto part_of) {
-        for (i32 i = first; i < end; ++i) {
-            if (!cells_[i].is_copy)
-                continue;
-            const Strided own = part_of(cells_[i].view);
-            const Strided given = part_of(call_.view(i));
-            copy_array(call_.context, direction == Direction::In ? own : given,
-                       direction == Direction::In ? given : own);
-        }
-    };
-    const Shape shape = call_.shape(first);
-    const i64 rows = shape.rank > call_.slots[first].field.rank ? shape.extents[0] : 0;
-    if (end - first == 1 || rows <= block_rows || call_.context.device != nullptr)
-        return move([](const Strided& whole) { return whole; });
-    const i32 threads = thread_count(call_.context, static_cast<f64>(rows) * (end - first) *
-                                                        nanoseconds_per_element);
-    run_tasks(call_.context, threads, [&](i64 thread) {
-        const i64 last =
-            rows / threads * (thread + 1) + (thread + 1 == threads ? rows % threads : 0);
-        for (i64 row = rows / threads * thread; row < last; row += block_rows)
-            move([&](Strided view) {
-                view.data += row * view.strides[0];
-                view.extents[0] = std::min(block_rows, last - row);
-                return view;
-            });
-    });
-}
-
 kiln_status Workspace::prepare() {
     const i32 count = call_.slots.size;
     storage_ = allocate_buffer(count * static_cast<i64>(sizeof(Cell) + sizeof(void*)));
@@ -172,8 +127,9 @@ kiln_status Workspace::prepare() {
         } else if (const kiln_status status = make_room(i)) {
             return status;
         }
+        if (cells_[i].is_copy && role != Role::Result)
+            copy_array(call_.context, cells_[i].view, call_.view(i));
     }
-    transfer(Direction::In);
     return KILN_OK;
 }
 
@@ -191,7 +147,9 @@ Strided Workspace::written(i32 slot) const {
 }
 
 void Workspace::commit() {
-    transfer(Direction::Out);
+    for (i32 i = 0; i < call_.slots.size; ++i)
+        if (cells_[i].is_copy && is_output_array(call_.slots[i]))
+            copy_array(call_.context, call_.view(i), cells_[i].view);
     publish_results(call_, slots_);
     owns_results_ = false;
 }

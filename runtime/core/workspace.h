@@ -45,12 +45,8 @@ private:
         bool is_copy;
     };
 
-    enum class Direction : u8 { In, Out };
-
     kiln_status prepare();
     kiln_status make_room(i32 slot);
-    void transfer(Direction direction);
-    void transfer(Direction direction, i32 first, i32 end);
 
     const Call& call_;
     Route route_;

@@ -68,6 +68,21 @@ struct Chains {
     }
 };
 
+/// The same where the registers cannot hold them all, and moving each would cost a store.
+template <class Fold, int Lanes, int Count>
+struct ChainsInMemory : Chains<Fold, Lanes, Count> {
+    KILN_INLINE explicit ChainsInMemory(i64 first) : Chains<Fold, Lanes, Count>(first) {}
+
+    template <class Terms, int Parts>
+    KILN_INLINE void add(Terms terms, Span<Lanes, Parts> at) {
+        terms = only_live<Fold>(terms, at);
+        auto* const oldest = this->chain + static_cast<u64>(at.first) / Lanes % Count;
+        KILN_UNROLL
+        for (int part = 0; part < Parts; ++part)
+            oldest[part] = Fold::combine(oldest[part], part_of(terms, part));
+    }
+};
+
 /// The least or the greatest of floats by the processor's own rule, which is faster. What that
 /// overlooks is kept beside it: NaNs, and the signs that decide between two zeros.
 template <class Fold, int Lanes>
@@ -210,18 +225,28 @@ struct BestLanes {
     }
 };
 
-template <class Fold, Order order, int Lanes>
+/// About how many a fold keeps its lanes in, in the blocked order.
+template <class Fold, int Lanes>
+inline constexpr int registers_of = requires { requires Fold::is_ordered; } ? blocked_lanes / Lanes : 2;
+
+/// `Registers` are those of all the folds of the walk.
+template <class Fold, Order order, class At, int Registers>
 KILN_INLINE auto make_accumulator(i64 first) {
+    constexpr int chains = blocked_lanes / At::lanes;
+    constexpr int spare_registers = vector_bytes == 32 ? 12 : 24;
     if constexpr (requires { typename Fold::Accumulator; })
         return typename Fold::Accumulator();
     else if constexpr (!requires { Fold::is_ordered; })
-        return BestLanes<Fold, Lanes>(first);
+        return BestLanes<Fold, At::lanes>(first);
     else if constexpr (!Fold::is_ordered)
-        return any_order_accumulator<Lanes>(static_cast<const Fold*>(nullptr), first);
+        return any_order_accumulator<At::lanes>(static_cast<const Fold*>(nullptr), first);
+    else if constexpr (order == Order::Blocked && At::parts < chains &&
+                       Registers > spare_registers)
+        return ChainsInMemory<Fold, At::lanes, chains>(first);
     else if constexpr (order == Order::Blocked)
-        return Chains<Fold, Lanes, blocked_lanes / Lanes>(first);
+        return Chains<Fold, At::lanes, chains>(first);
     else if constexpr (order == Order::Pairwise)
-        return PairwiseLeaf<Fold, Lanes>(first);
+        return PairwiseLeaf<Fold, At::lanes>(first);
     else
         return InOrder<Fold>(first);
 }

@@ -101,15 +101,32 @@ KILN_INLINE Division<V> floor_divide(V a, V b) {
     }
 }
 
+/// Of an i64 from 0 to 2^52, and back. AVX2 has no such conversions.
+template <class V>
+KILN_INLINE Like<f64, V> small_real(V v) {
+    if constexpr (converts_by_halves<V>)
+        return from_bits<Like<f64, V>>(bits_of(v) | bits_of(0x1p52)) - 0x1p52;
+    else
+        return cast_lanes<f64>(v);
+}
+
+/// It rounds down, and `v` is not whole.
+template <class V>
+KILN_INLINE Like<i64, V> small_integer(V v) {
+    if constexpr (converts_by_halves<V>)
+        return as_signed(bits_of(v - 0.5 + 0x1.8p52) - bits_of(0x1.8p52));
+    else
+        return cast_lanes<i64>(v);
+}
+
 /// Of a position and an extent, so only a lane that is not in use has a sign or a zero to mind.
 template <class V>
 KILN_INLINE V quotient(V a, V b) {
     b = b == V{} ? filled<V>(1) : b;
-    if constexpr (lanes_of<V> > 1) {
-        // An f64 holds the positions of any real array, with bits to spare for its rounding.
-        if (!any_lane(bits_of(a | b) >> 50 != 0))
-            return cast_lanes<i64>(cast_lanes<f64>(a) / cast_lanes<f64>(b));
-    }
+    // An f64 holds the positions of any real array, with bits to spare for its rounding. The
+    // reciprocal of an extent can then leave the loop.
+    if (!(lanes_of<V> == 1 && __builtin_constant_p(b)) && !any_lane(bits_of(a | b) >> 50 != 0))
+        return small_integer((small_real(a) + 0.5) * (1.0 / small_real(b)));
     return V(bits_of(a) / bits_of(b));
 }
 

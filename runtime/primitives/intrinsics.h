@@ -43,6 +43,13 @@ KILN_INLINE i64 solve_ldlt(const Frame& frame, Path path, const T* l, const T* d
                     {Sweeps::Both, count, rows, columns, shares_factor, l, d, permutation, b, x});
 }
 
+template <class T>
+KILN_INLINE void transpose(const Frame&, Path, const T* from, i64 from_first, i64 from_pitch,
+                           i64 rows, i64 columns, i64 to_first, i64 to_pitch, T* to) {
+    ::kiln::rt::transpose(to + to_first, to_pitch, from + from_first, from_pitch, rows, columns,
+                          sizeof(T));
+}
+
 /// How many eigenvalues are positive, negative and zero. A pivot of two rows has one of each sign,
 /// and one that is NaN counts for nothing.
 template <class T>

@@ -101,8 +101,38 @@ KILN_INLINE V wave(V x) {
     return unless_unusual<F>(abs(r) < size * T(is_f64 ? 0x1p-40 : 0x1p-19), x, result);
 }
 
+/// With x = n * pi / 2 + r, for an even n or for an odd one, the sine of r alone gives either
+/// function. That is half the work, for 3.5 ULP.
+template <Math F, class V>
+KILN_INLINE V fast_wave(V x) {
+    using T = Element<V>;
+    constexpr bool is_f64 = sizeof(T) == 8;
+    const V per_half_turn = filled<V>(T(0x1.45f306dc9c883p-2));
+    const V size = abs(x);
+    const V shifted = F == Math::sin ? fma(size, per_half_turn, rounder_of<V>())
+                                     : fma(size, per_half_turn, filled<V>(0.5)) + rounder_of<V>();
+    const V whole = shifted - rounder_of<V>();
+    const V half_turns = F == Math::sin ? whole : whole - T(0.5);
+    const V r = fma(half_turns, filled<V>(is_f64 ? -0x1.1a62633145c07p-53 : 0x1.777a5cp-24),
+                    fma(half_turns, filled<V>(T(-0x1.921fb54442d18p1)), size));
+    const V z = r * r;
+    V odd;
+    if constexpr (is_f64)
+        odd = polynomial(z, filled<V>(2.72099472452283e-15), -7.642974711773489e-13,
+                         1.6058939074881376e-10, -2.5052106860534618e-08, 2.7557319211006574e-06,
+                         -0.00019841269841208475, 0.008333333333333193, -0.16666666666666666);
+    else
+        odd = polynomial(z, filled<V>(2.602776e-06F), -0.00019808305F, 0.0083330495F, -0.16666659F);
+    const auto sign = (bits_of(shifted) << (8 * sizeof(T) - 1)) ^
+                      (F == Math::sin ? bits_of(x) & sign_bit<V>() : UnsignedLike<V>{});
+    const V result = from_bits<V>(bits_of(fma(odd, r * z, r)) ^ sign);
+    return unless_unusual<F>(abs(r) < size * T(is_f64 ? 0x1p-40 : 0x1p-16), x, result);
+}
+
 KILN_INLINE_MATH(exp, sizeof(Element<V>) == 8, exp_of_f64)
 KILN_INLINE_MATH(log, sizeof(Element<V>) == 8, log_of_f64)
-KILN_INLINE_MATH(sin, is_real<V>, wave<Math::sin>)
-KILN_INLINE_MATH(cos, is_real<V>, wave<Math::cos>)
+KILN_INLINE_MATH(sin, is_real<V>&& A == Accuracy::Exact, wave<Math::sin>)
+KILN_INLINE_MATH(cos, is_real<V>&& A == Accuracy::Exact, wave<Math::cos>)
+KILN_INLINE_MATH(sin, is_real<V>&& A == Accuracy::Fast, fast_wave<Math::sin>)
+KILN_INLINE_MATH(cos, is_real<V>&& A == Accuracy::Fast, fast_wave<Math::cos>)
 #undef KILN_INLINE_MATH

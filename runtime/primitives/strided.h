@@ -17,7 +17,8 @@ KILN_INLINE auto gather(Array array, P positions, M mask) {
         KILN_UNROLL
         for (int lane = 0; lane < lanes; ++lane)
             part_of(result, part)[lane] =
-                *(part_of(mask, part)[lane] ? &array[part_of(positions, part)[lane]] : &nothing);
+                load_vector<T>(part_of(mask, part)[lane] ? &array[part_of(positions, part)[lane]]
+                                                         : static_cast<const void*>(&nothing));
     }
     return result;
 }
@@ -48,13 +49,13 @@ KILN_INLINE auto load(Array array, Span<Lanes, Parts> at, Bools<Lanes, Parts> ma
     }
 }
 
-/// From one element to the next in memory.
+/// The address of an element, which the compiler cannot see into. It would otherwise keep a pointer
+/// for each lane of each array, and so spill them all.
 template <class Array>
-KILN_INLINE i64 spacing_of(Array array) {
-    if constexpr (is_dense<Array>)
-        return 1;
-    else
-        return array.stride;
+KILN_INLINE void* opaque_address(Array array, i64 position) {
+    const void* address = &array[position];
+    asm("" : "+r"(address));
+    return const_cast<void*>(address);
 }
 
 /// With more lanes, a call is worth its cost for the code that it saves.
@@ -64,13 +65,14 @@ template <class Array, int Lanes, int Parts>
 KILN_INLINE auto load_strided(Array array, Span<Lanes, Parts> at, i64 stride) {
     using T = Plain<decltype(array[0])>;
     stride *= spacing_of(array);
+    const void* const first = opaque_address(array, at.first);
     if constexpr (at.width > most_lanes_inline)
         if (at.live != at.width)
-            return load_live(&array[at.first], stride, at);
+            return load_live<T>(first, stride, at);
     Vec<T, Lanes, Parts> result;
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
-        part_of(result, part) = load_lanes<Vector<T, Lanes>>(&array[at.first], stride, part * Lanes,
+        part_of(result, part) = load_lanes<Vector<T, Lanes>>(first, stride, part * Lanes,
                                                              at.live, IndicesBelow<Lanes>{});
     return result;
 }
@@ -151,11 +153,23 @@ KILN_INLINE auto load_every(Array array, Span<Lanes, Parts> at) {
 template <class Array, int Lanes, int Parts, class V>
 KILN_INLINE void store_strided(Array array, Span<Lanes, Parts> at, V value, i64 stride) {
     stride *= spacing_of(array);
+    void* const first = opaque_address(array, at.first);
     if constexpr (at.width > most_lanes_inline)
         if (at.live != at.width)
-            return store_live(&array[at.first], stride, at, value);
+            return store_live<Element<V>>(first, stride, at, value);
     KILN_UNROLL
     for (int lane = 0; lane < at.width; ++lane)
         if (lane < at.live)
-            (&array[at.first])[lane * stride] = part_of(value, lane / Lanes)[lane % Lanes];
+            store_vector<Element<V>>(static_cast<char*>(first) + lane * stride,
+                                     part_of(value, lane / Lanes)[lane % Lanes]);
+}
+
+template <class T, int Lanes, int Parts>
+KILN_INLINE auto load(Loose<T> field, Span<Lanes, Parts> at) {
+    return load_strided(field, at, 1);
+}
+
+template <class T, int Lanes, int Parts, class V>
+KILN_INLINE void store(Loose<T> field, Span<Lanes, Parts> at, V value) {
+    store_strided(field, at, value, 1);
 }

@@ -1,5 +1,16 @@
 // Loads and stores of the fields in fields.h.
 
+/// The bytes from one element to the next.
+template <class Array>
+KILN_INLINE i64 spacing_of([[maybe_unused]] Array array) {
+    if constexpr (requires { array.bytes; })
+        return array.bytes;
+    else if constexpr (requires { array.stride; })
+        return Array::stride * i64{sizeof(array[0])};
+    else
+        return sizeof(array[0]);
+}
+
 template <class V, class T, int Stride, int... Lane>
 KILN_INLINE V load_field(Spaced<T, Stride> field, i64 first, Indices<Lane...>) {
     return V{field[first + Lane]...};
@@ -57,7 +68,7 @@ template <class Field, int Lanes, int Parts>
 KILN_INLINE auto load(Field field, Span<Lanes, Parts> at) {
     using T = Plain<decltype(field[0])>;
     if (at.live != at.width)
-        return load_live(&field[at.first], field.stride, at);
+        return load_live<T>(&field[at.first], spacing_of(field), at);
     Vec<T, Lanes, Parts> result;
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
@@ -70,7 +81,7 @@ template <class Field, int Lanes, int Parts, class V>
     requires requires(Field field) { field.first; }
 KILN_INLINE void store(Field field, Span<Lanes, Parts> at, V value) {
     if (at.live != at.width)
-        return store_live(&field[at.first], field.stride, at, value);
+        return store_live<Element<V>>(&field[at.first], spacing_of(field), at, value);
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
         store_field(field, at.first + part * Lanes, part_of(value, part), IndicesBelow<Lanes>{});

@@ -1,24 +1,24 @@
 // Spans that are partly live, where no masked move serves. These run once per walk, so they are
-// kept out of line, or they would be most of its code.
+// kept out of line, or they would be most of its code. Strides are in bytes.
 
 template <class T>
-[[gnu::noinline]] void copy_lanes(T* to, i64 to_stride, const T* from, i64 from_stride, int count) {
+[[gnu::noinline]] void copy_lanes(void* to, i64 to_stride, const void* from, int count) {
     KILN_NO_UNROLL
     for (int lane = 0; lane < count; ++lane)
-        to[lane * to_stride] = from[lane * from_stride];
+        __builtin_memcpy(static_cast<char*>(to) + lane * to_stride,
+                         static_cast<const char*>(from) + lane * sizeof(T), sizeof(T));
 }
 
 /// The lanes from `skipped` on. Those that are not live take the last that is.
 template <class V, int... Lane>
-KILN_INLINE V load_lanes(const Element<V>* first, i64 stride, int skipped, int live,
-                         Indices<Lane...>) {
-    return V{first[min(skipped + Lane, live - 1) * stride]...};
+KILN_INLINE V load_lanes(const void* first, i64 stride, int skipped, int live, Indices<Lane...>) {
+    return V{load_vector<Element<V>>(static_cast<const char*>(first) +
+                                     min(skipped + Lane, live - 1) * stride)...};
 }
 
 /// Each vector is stored whole, since a load cannot take it from several stores until they retire.
 template <class V>
-[[gnu::noinline]] void collect_lanes(V* parts, int count, const Element<V>* first, i64 stride,
-                                     int live) {
+[[gnu::noinline]] void collect_lanes(V* parts, int count, const void* first, i64 stride, int live) {
     KILN_NO_UNROLL
     for (int part = 0; part < count; ++part)
         parts[part] =
@@ -27,7 +27,6 @@ template <class V>
 
 template <class V, int... Word>
 KILN_INLINE V load_words(const char* from, int whole, u64 rest, Indices<Word...>) {
-
     return __builtin_bit_cast(
         V, Vector<u64, sizeof...(Word)>{(Word < whole    ? load_vector<u64>(from + 8 * Word)
                                          : Word == whole ? rest
@@ -49,7 +48,7 @@ template <class V>
 }
 
 template <class T, int Lanes, int Parts>
-KILN_INLINE auto load_live(const T* first, i64 stride, Span<Lanes, Parts> at) {
+KILN_INLINE auto load_live(const void* first, i64 stride, Span<Lanes, Parts> at) {
     Vec<T, Lanes, Parts> result;
     collect_lanes(&part_of(result, 0), Parts, first, stride, at.live);
     return result;
@@ -58,7 +57,7 @@ KILN_INLINE auto load_live(const T* first, i64 stride, Span<Lanes, Parts> at) {
 template <class T, int Lanes, int Parts>
 KILN_INLINE auto load_live(const T* first, Span<Lanes, Parts> at) {
     if constexpr (sizeof(T) * Lanes < 16) {
-        return load_live(first, 1, at);
+        return load_live<T>(first, sizeof(T), at);
     } else {
         Vec<T, Lanes, Parts> result;
         collect_words(&part_of(result, 0), Parts, reinterpret_cast<const char*>(first),
@@ -68,11 +67,11 @@ KILN_INLINE auto load_live(const T* first, Span<Lanes, Parts> at) {
 }
 
 template <class T, int Lanes, int Parts>
-KILN_INLINE void store_live(T* first, i64 stride, Span<Lanes, Parts> at,
+KILN_INLINE void store_live(void* first, i64 stride, Span<Lanes, Parts> at,
                             Vec<T, Lanes, Parts> value) {
     T lanes[at.width];
     __builtin_memcpy(lanes, &value, sizeof value);
-    copy_lanes(first, stride, lanes, 1, at.live);
+    copy_lanes<T>(first, stride, lanes, at.live);
 }
 
 /// The elements from `first` on, which may hang over either end of an array of `count`.
@@ -84,7 +83,7 @@ KILN_INLINE Vector<T, Lanes> load_overhanging(const T* array, i64 count, i64 fir
         return load_masked<Vector<T, Lanes>>(array + first, skipped, live);
     } else {
         T lanes[Lanes] = {};
-        copy_lanes(lanes + skipped, 1, array + (first + skipped), 1, live - skipped);
+        copy_lanes<T>(lanes + skipped, sizeof(T), array + (first + skipped), live - skipped);
         return load_vector<Vector<T, Lanes>>(lanes);
     }
 }

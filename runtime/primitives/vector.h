@@ -225,7 +225,7 @@ KILN_INLINE Like<T, V> saturated(V v) {
         const V above = number > low ? number : low;
         return cast_lanes<T>(cast_lanes<i32>(above < high ? above : high));
     } else {
-        if constexpr (converts_by_halves<V> && __is_same(T, i64)) {
+        if constexpr ((converts_by_halves<V> || lanes_of<V> == 1) && __is_same(T, i64)) {
             const V size = from_bits<V>(bits_of(v) << 1 >> 1);
             if (!any_lane(!(size < filled<V>(0x1p31)))) [[likely]]
                 return cast_lanes<T>(cast_lanes<i32>(v));

@@ -171,7 +171,8 @@ struct Walk<order, At, Body, Indices<Position...>, Folds...> {
         if constexpr (__is_same(At, Across))
             leaf_across(body, first, count, result, Running<Folds>{}...);
         else if constexpr (has_lanes)
-            leaf(body, first, count, result, make_accumulator<Folds, order, At::lanes>(first)...);
+            leaf(body, first, count, result,
+                 make_accumulator<Folds, order, At, (0 + ... + registers_of<Folds, At::lanes>)>(first)...);
         else
             leaf(body, first, count, result,
                  make_scalar_accumulator<Folds, order>(first, first + count)...);
@@ -266,5 +267,5 @@ struct SingleSpan {
 template <Order order, class At, class Body, class... Folds>
 KILN_INLINE void walk_once(i64 count, const Body& body, Folds... folds) {
     SingleSpan<At, Body, Folds...>::run(count, body, folds...,
-                                        make_accumulator<Folds, order, At::lanes>(0)...);
+                                        make_accumulator<Folds, order, At, 0>(0)...);
 }

@@ -74,9 +74,11 @@ FAULTS = {
     "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
     "nests": Fault("nests.cpp", "«runs_in_index_order(*walk, false)»", "true"),
     "dead-fills": Fault("dead_fills.cpp", "«count > 0»", "false", needs="for tick in [12]"),
-    "bands": Fault("bands.cpp", "Op::Eq, {band, «Value::index(0)»}", "band", needs="axis=0"),
+    "bands": Fault("bands.cpp", "Op::Eq, {number, «Value::index(0)»}", "number", needs="axis=0"),
     "repacking": Fault("repacking.cpp", "(«reread.along»)", "Extent(0)", needs=":, None"),
     "scatters": Fault("scatters.cpp", "number(bins.element(), «0»)", "1", needs="scatter_add"),
+    "index-strips": Fault("index_strips.cpp", "{strip, «width»}", "strip", needs="scatter_add"),
+    "forwarding": Fault("forwarding.cpp", "«cell.position == position» &&", "true"),
     "narrowing": Fault(
         "narrowing.cpp", "«bounds_of_type(type).holds(bounds)»", "true", needs="[iu]8"
     ),

@@ -194,11 +194,12 @@ def distance_kernel(scope):
 
 
 def histogram_kernel(scope):
-    dtype, bins = scope.any_type("iu"), scope.rng.choice([3, 17, 130, "t"])
+    """Its places may take some work, and may be out of range."""
+    dtype, bins = scope.any_type("iiuf"), scope.rng.choice([3, 17, 130, "t"])
     shape = LENGTHS[: scope.rng.randint(1, 2)]
-    places = spell(
-        f"(i64({{}}) % {bins})", f"(np.int64({{}}) % {bins})", scope.parameter("u8", shape).expr
-    )
+    given = cast(scope.parameter("u8", shape).expr, "i64")
+    forms = [f"({{}} % {bins})", f"clip({{}} * 3 - 99, 0, {bins} - 1)", "(({} >> 1) % 131)"]
+    places = spell(scope.rng.choice(forms), None, given)
     zeros = spell(f"zeros({dtype}, {{}})", f"np.zeros({{}}, {dtype})", shape_list((bins,)))
     base = zeros if scope.chance(0.5) else scope.parameter(dtype, (bins,)).expr
     weights = expression(scope, dtype, shape, 1)
@@ -215,7 +216,7 @@ KERNELS = kernels.KERNELS | {
     channel_kernel: 1,
     lookup_kernel: 0.5,
     distance_kernel: 1,
-    histogram_kernel: 0.5,
+    histogram_kernel: 1,
 }
 
 
