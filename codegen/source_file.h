@@ -38,6 +38,12 @@ struct CompiledModule {
     std::string source_name = {};             // of its file, without the folder
 };
 
-std::string print_source_file(const CompiledModule& module, const ir::Diagnostics& sources);
+enum class Splitting : std::uint8_t {
+    None,
+    IfLarge, // as in parts.h
+};
+
+std::vector<std::string> print_source_files(const CompiledModule& module,
+                                            const ir::Diagnostics& sources, Splitting splitting);
 
 } // namespace kiln::codegen

@@ -94,6 +94,36 @@ struct Compilation::State {
         return sharing;
     }
 
+    codegen::CompiledModule compile(const CodeOptions& options) const {
+        codegen::CompiledModule compiled{module.interface, options.isas, {}, options.main};
+        compiled.source_name = llvm::sys::path::filename(sources.dependencies.front());
+        compiled.interface.kernels.clear();
+        for (std::size_t k = 0; k < module.interface.kernels.size(); ++k) {
+            const ir::KernelInterface& kernel = module.interface.kernels[k];
+            if (options.only_kernel
+                    ? k != *options.only_kernel
+                    : kernel.is_program && options.main == codegen::MainFunction::None)
+                continue;
+            compiled.interface.kernels.push_back(kernel);
+            if (options.only_kernel)
+                drop_plan(compiled.interface.kernels.back());
+            compiled.kernels.emplace_back();
+            compiled.plans.emplace_back();
+            if (options.distributed) {
+                compiled.shared.push_back(compile_sharing(module.kernels[k], options));
+                if (!compiled.shared.back().refusal.empty() && !kernel.is_program)
+                    options.warn(kernel.name + ": " + compiled.shared.back().refusal);
+            }
+            compiled.brief.push_back(codegen::brief_extent(module.kernels[k]));
+            for (const ir::Function& instance : module.kernels[k]) {
+                compiled.kernels.back().push_back(compile_instance(instance, options));
+                if (codegen::has_plan(compiled.interface.kernels.back()))
+                    compiled.plans.back().push_back(compile_plan(instance, options));
+            }
+        }
+        return compiled;
+    }
+
     Explanation explain_sharing(const ir::Function& function, const ir::Isa& isa) const {
         ir::Target target = usual_target(function, isa);
         target.is_distributed = true;
@@ -157,32 +187,13 @@ const std::vector<ir::Values>* Compilation::slot_data() const {
 }
 
 std::string Compilation::cpp(const CodeOptions& options) const {
-    codegen::CompiledModule compiled{interface(), options.isas, {}, options.main};
-    compiled.source_name = llvm::sys::path::filename(dependencies().front());
-    compiled.interface.kernels.clear();
-    for (std::size_t k = 0; k < interface().kernels.size(); ++k) {
-        const ir::KernelInterface& kernel = interface().kernels[k];
-        if (options.only_kernel ? k != *options.only_kernel
-                                : kernel.is_program && options.main == codegen::MainFunction::None)
-            continue;
-        compiled.interface.kernels.push_back(kernel);
-        if (options.only_kernel)
-            drop_plan(compiled.interface.kernels.back());
-        compiled.kernels.emplace_back();
-        compiled.plans.emplace_back();
-        if (options.distributed) {
-            compiled.shared.push_back(state_->compile_sharing(state_->module.kernels[k], options));
-            if (!compiled.shared.back().refusal.empty() && !kernel.is_program)
-                options.warn(kernel.name + ": " + compiled.shared.back().refusal);
-        }
-        compiled.brief.push_back(codegen::brief_extent(state_->module.kernels[k]));
-        for (const ir::Function& instance : state_->module.kernels[k]) {
-            compiled.kernels.back().push_back(compile_instance(instance, options));
-            if (codegen::has_plan(compiled.interface.kernels.back()))
-                compiled.plans.back().push_back(compile_plan(instance, options));
-        }
-    }
-    return codegen::print_source_file(compiled, state_->diagnostics);
+    return codegen::print_source_files(state_->compile(options), diagnostics(),
+                                       codegen::Splitting::None)[0];
+}
+
+std::vector<std::string> Compilation::cpp_parts(const CodeOptions& options) const {
+    return codegen::print_source_files(state_->compile(options), diagnostics(),
+                                       codegen::Splitting::IfLarge);
 }
 
 std::string Compilation::manifest(const CodeOptions& options) const {

@@ -61,6 +61,8 @@ public:
     const std::vector<ir::Values>* slot_data() const;
 
     std::string cpp(const CodeOptions& options) const;
+    /// The same for Kiln to link by itself: several files, if that makes it quicker to compile.
+    std::vector<std::string> cpp_parts(const CodeOptions& options) const;
     /// The one that the module from those options holds.
     std::string manifest(const CodeOptions& options) const;
     std::string explain_text(const ir::Isa& isa, bool distributed = false) const;

@@ -51,16 +51,19 @@ bool has_small_version(const Node& node) {
     return takes_pairs;
 }
 
-/// Whether the sides of the node are one walk, for short rows and for long ones, or for tall
-/// products and for others.
-bool has_short_version(const Node& node) {
-    const auto walk_of = [&](std::size_t side) {
-        const std::vector<Node>& nodes = node.regions[side].nodes;
-        return nodes.empty() ? nullptr : nodes.back().as<Walk>();
-    };
-    return node.is<If>() && walk_of(0) != nullptr && walk_of(1) != nullptr &&
-           (walk_of(0)->spread != walk_of(1)->spread || !walk_of(0)->remark.empty()) &&
-           walk_of(0)->origins == walk_of(1)->origins;
+/// The walk that a side of a branch ends in, or null.
+const Node* last_walk(const Region& side) {
+    return !side.nodes.empty() && side.nodes.back().is<Walk>() ? &side.nodes.back() : nullptr;
+}
+
+/// Whether the first side of the node is a version of the second for some sizes: short rows, tall
+/// products or long steps.
+bool has_special_version(const Node& node) {
+    const Node* special = node.is<If>() ? last_walk(node.regions[0]) : nullptr;
+    const Node* usual = node.is<If>() ? last_walk(node.regions[1]) : nullptr;
+    return special != nullptr && usual != nullptr && *origins_of(*special) == *origins_of(*usual) &&
+           (special->as<Walk>()->spread != usual->as<Walk>()->spread ||
+            contains<Allocate>(node.regions[0]));
 }
 
 std::string product_note(const Product& product, const std::string& name) {
@@ -106,12 +109,9 @@ public:
             } else if (has_small_version(node)) {
                 note_small_version(node.regions[0]);
                 visit(node.regions[1], is_repeated);
-            } else if (has_short_version(node)) {
+            } else if (has_special_version(node)) {
                 visit(node.regions[1], is_repeated);
-                if (!contains<Product>(node))
-                    result_.notes.push_back(
-                        name_at_line(node.regions[1].nodes.back()) +
-                        " runs its lanes across the rows where those are short");
+                note_special_version(node);
             } else {
                 for (const Region& inner : node.regions)
                     visit(inner, is_repeated || node.is<Loop>());
@@ -193,6 +193,17 @@ private:
                                     " in registers" +
                                     (contains<Loop>(node) ? ", and stay there across steps" : ""));
         });
+    }
+
+    void note_special_version(const Node& branch) {
+        const Node& walk = *last_walk(branch.regions[1]);
+        const bool stores_terms = !walk.results.empty() && contains<Allocate>(branch.regions[0]);
+        if (!contains<Product>(branch))
+            result_.notes.push_back(
+                name_at_line(walk) +
+                (stores_terms ? " stores its terms where few records take many steps, so that "
+                                "threads can share them"
+                              : " runs its lanes across the rows where those are short"));
     }
 
     std::string name_at_line(const Node& node) const {

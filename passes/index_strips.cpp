@@ -69,8 +69,8 @@ Lead lead_of(IndexAlgebra& algebra, const Node& loop) {
 
 class Stripper : public Rewriter {
 public:
-    Stripper(Builder& builder, const Function& function)
-        : Rewriter(builder), algebra_(function.body), symbols_(function) {}
+    Stripper(Builder& builder, IndexAlgebra& algebra, const Function& function)
+        : Rewriter(builder), algebra_(algebra), symbols_(function) {}
 
 private:
     Values rewrite(const Node& node) override {
@@ -127,7 +127,7 @@ private:
         b.loop({}, Value::index(0), end, {}, b.close());
     }
 
-    IndexAlgebra algebra_;
+    IndexAlgebra& algebra_;
     SymbolSupply symbols_;
     bool is_per_element_ = false;
 };
@@ -135,7 +135,9 @@ private:
 } // namespace
 
 void run_index_strips(Function& function, const Target& /*target*/) {
-    rewrite_with<Stripper>(function.body, function);
+    IndexAlgebra algebra(function.body);
+    if (any_node(function.body, [&](const Node& node) { return scatters(algebra, node); }))
+        rewrite_with<Stripper>(function.body, algebra, function);
 }
 
 } // namespace kiln::passes

@@ -30,6 +30,7 @@ void run_index_strips(ir::Function& function, const ir::Target& target);
 void run_repacking(ir::Function& function, const ir::Target& target);
 void run_row_blocks(ir::Function& function, const ir::Target& target);
 void run_check_hoisting(ir::Function& function, const ir::Target& target);
+void run_long_steps(ir::Function& function, const ir::Target& target);
 void run_nests(ir::Function& function, const ir::Target& target);
 void run_forwarding(ir::Function& function, const ir::Target& target);
 void run_narrowing(ir::Function& function, const ir::Target& target);

@@ -61,6 +61,7 @@ constexpr Pass pipeline[] = {
     {"scatters", run_scatters, Process},
     {"index-strips", run_index_strips, Process},
     {"check-hoisting", run_check_hoisting, Fast},
+    {"long-steps", run_long_steps, Process},
     {"nests", run_nests, Cpu},
     {"forwarding", run_forwarding, Process},
     {"narrowing", run_narrowing, Cpu},

@@ -10,6 +10,7 @@
 #include "ir/footprint.h"
 #include "ir/traversal.h"
 #include "passes/cost.h"
+#include "passes/nests/lanes.h"
 #include "passes/passes.h"
 #include "passes/row_blocks/block_size.h"
 #include "passes/row_blocks/transposed.h"
@@ -57,11 +58,22 @@ public:
             map(buffer, scratch);
     }
 
+    bool has_long_rows = false; // since short ones take another version
+
 private:
+    /// Spares a walk the version of its own that it would get for short rows.
+    Node with_lanes_along(Node walk) {
+        algebra().learn(walk);
+        if (walk.as<Walk>()->domain.size() == chain_.axes &&
+            choose_lanes(algebra(), walk).inner_count)
+            walk.as<Walk>()->spread = Spread::Threads;
+        return walk;
+    }
+
     Values rewrite(const Node& node) override {
         if (std::ranges::contains(chain_.walks, &node)) {
-            restrict_to_rows(*this, node, chain_.axes, first_,
-                             rows_ + halo_of(chain_, node).value_or(0),
+            restrict_to_rows(*this, has_long_rows ? with_lanes_along(node) : node, chain_.axes,
+                             first_, rows_ + halo_of(chain_, node).value_or(0),
                              prefetched_by(algebra(), node, chain_, local_));
             return {};
         }
@@ -228,17 +240,17 @@ private:
             has_mutables_ ? Values()
                           : buffers_to_transpose(algebra_, chain, local_buffers(chain), spread_);
         if (transposed.empty())
-            return add_plain_blocks(b, chain);
+            return add_plain_blocks(b, chain, false);
         const Value are_short = has_short_rows(b, chain, transposed, isa_.vector_bytes);
         b.open();
         add_transposed_blocks(b, chain, transposed);
         Region for_short_rows = b.close();
         b.open();
-        add_plain_blocks(b, chain);
+        add_plain_blocks(b, chain, true);
         b.branch(are_short, std::move(for_short_rows), b.close());
     }
 
-    void add_plain_blocks(Builder& b, const Chain& chain) {
+    void add_plain_blocks(Builder& b, const Chain& chain, bool has_long_rows) {
         const Extent step =
             symbols_.bind(b, "rows_per_block", rows_per_block(b, chain, isa_.vector_bytes));
         // A short chain would not fill a whole block.
@@ -250,6 +262,7 @@ private:
             scratch.emplace_back(buffer, block_type(chain, buffer, most));
         add_blocks(b, chain, step, most, scratch, [&](const Block& block) {
             BlockRewriter rewriter(b, algebra_, chain, block);
+            rewriter.has_long_rows = has_long_rows;
             for (const Node* link : chain.links)
                 rewriter.inline_node(*link);
         });

@@ -69,6 +69,9 @@ std::string generate(const BuildCommand& command, const Compilation& compilation
         return compile_cpp(compilation.cpp(code), module.name + ".cpp", artifact,
                            command.source.target);
     };
+    const auto objects = [&] {
+        return compile_parts(compilation.cpp_parts(code), module.name + ".cpp");
+    };
     switch (command.emit) {
     case Emit::Cuda:
     case Emit::Cpp: return compilation.cpp(code);
@@ -76,8 +79,8 @@ std::string generate(const BuildCommand& command, const Compilation& compilation
     case Emit::Asm: return compile(Artifact::Assembly);
     case Emit::Obj: return compile(Artifact::Object);
     case Emit::Static: return make_archive(compile(Artifact::Object), module.name + ".o");
-    case Emit::Shared: return link_shared_library(compile(Artifact::Object));
-    case Emit::Exe: return link_executable(compile(Artifact::Object));
+    case Emit::Shared: return link_shared_library(objects());
+    case Emit::Exe: return link_executable(objects());
     case Emit::Header: return header_text(module, command.output);
     case Emit::Manifest: break;
     }

@@ -65,12 +65,13 @@ ir::Layout layout_of(const ir::Signature& signature, const std::vector<Value>& a
     return layout;
 }
 
-std::string source_for_call(const Compilation& compilation, std::size_t kernel,
-                            const std::vector<Value>& arguments, kiln_dispatch dispatch) {
+std::vector<std::string> source_for_call(const Compilation& compilation, std::size_t kernel,
+                                         const std::vector<Value>& arguments,
+                                         kiln_dispatch dispatch) {
     CodeOptions code = code_for_call(compilation.interface(), kernel, dispatch);
     code.layouts = {
         layout_of(compilation.interface().kernels[kernel].instances.front(), arguments)};
-    return compilation.cpp(code);
+    return compilation.cpp_parts(code);
 }
 
 } // namespace

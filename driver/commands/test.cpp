@@ -66,8 +66,8 @@ Run run_in_verify_mode(const Compilation& compilation) {
     if (!program)
         return {};
 
-    const LoadedModule module(
-        compilation.cpp(code_for_call(compilation.interface(), *program, KILN_DISPATCH_VERIFY)));
+    const LoadedModule module(compilation.cpp_parts(
+        code_for_call(compilation.interface(), *program, KILN_DISPATCH_VERIFY)));
     std::string printed;
     const kiln_output capture = {[](void* context, const char* text, std::int64_t size) {
                                      static_cast<std::string*>(context)->append(text, size);

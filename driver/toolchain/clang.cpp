@@ -9,6 +9,7 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include <future>
 #include <stdexcept>
 
 namespace kiln::driver {
@@ -42,6 +43,8 @@ std::vector<std::string> frontend_flags(const llvm::Triple& triple, Artifact art
     add({"-nostdsysteminc", "-nobuiltininc", "-isystem", KILN_CLANG_RESOURCE_DIR "/include"});
     add({"-I", installed_path("include"), "-fmacro-prefix-map=" + installed_path("include") + "="});
     add({"-w", "-ferror-limit", "5", "-fbracket-depth", "2048", "-x", "c++"});
+    // A module uses few of the primitives, and need not parse the rest.
+    add({"-fdelayed-template-parsing"});
     if (triple.isAArch64())
         add({"-target-feature", "+neon", "-target-feature", "+fp-armv8", "-fno-signed-char"});
     else
@@ -60,13 +63,8 @@ std::unique_ptr<clang::FrontendAction> make_action(Artifact artifact) {
     return std::make_unique<clang::EmitObjAction>();
 }
 
-} // namespace
-
-std::string compile_cpp(const std::string& source, const std::string& name, Artifact artifact,
-                        const std::string& target) {
-    const llvm::Triple triple(resolve_target(target));
-    initialize_backend(triple);
-
+std::string run_clang(const std::string& source, const std::string& name, Artifact artifact,
+                      const llvm::Triple& triple) {
     std::string errors;
     llvm::raw_string_ostream error_stream(errors);
     llvm::SmallString<0> output;
@@ -90,6 +88,32 @@ std::string compile_cpp(const std::string& source, const std::string& name, Arti
     if (!compiler.ExecuteAction(*make_action(artifact)))
         throw std::logic_error("the generated C++ does not compile:\n" + errors);
     return std::string(output);
+}
+
+llvm::Triple prepared_target(const std::string& target) {
+    llvm::Triple triple(resolve_target(target));
+    initialize_backend(triple);
+    return triple;
+}
+
+} // namespace
+
+std::string compile_cpp(const std::string& source, const std::string& name, Artifact artifact,
+                        const std::string& target) {
+    return run_clang(source, name, artifact, prepared_target(target));
+}
+
+std::vector<std::string> compile_parts(std::span<const std::string> sources,
+                                       const std::string& name) {
+    const llvm::Triple triple = prepared_target("");
+    // Where no thread can be started, a part waits for its turn on this one.
+    std::vector<std::future<std::string>> others;
+    for (const std::string& source : sources.subspan(1))
+        others.push_back(std::async(run_clang, source, name, Artifact::Object, triple));
+    std::vector<std::string> objects = {run_clang(sources[0], name, Artifact::Object, triple)};
+    for (std::future<std::string>& other : others)
+        objects.push_back(other.get());
+    return objects;
 }
 
 } // namespace kiln::driver

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace kiln::driver {
 
@@ -13,5 +15,9 @@ enum class Artifact : std::uint8_t { LlvmIr, Assembly, Object };
 /// Throws std::logic_error if the source does not compile, which is a bug in Kiln.
 std::string compile_cpp(const std::string& source, const std::string& name, Artifact artifact,
                         const std::string& target = "");
+
+/// An object for the host from each source, all at once.
+std::vector<std::string> compile_parts(std::span<const std::string> sources,
+                                       const std::string& name);
 
 } // namespace kiln::driver

@@ -22,13 +22,14 @@ T checked(llvm::Expected<T> value) {
 
 } // namespace
 
-LoadedModule::LoadedModule(const std::string& cpp_source) {
-    const std::string object = compile_cpp(cpp_source, "module.cpp", Artifact::Object);
+LoadedModule::LoadedModule(const std::vector<std::string>& cpp_parts) {
+    const std::vector<std::string> objects = compile_parts(cpp_parts, "module.cpp");
     // Generated code has no static constructors, and the default platform would compile helpers
     // to run them.
     jit_ = checked(
         llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
-    check(jit_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
+    for (const std::string& object : objects)
+        check(jit_->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)));
     module_ = checked(jit_->lookup("kiln_get_module")).toPtr<const kiln_module*()>()();
 }
 

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace llvm::orc {
 class LLJIT;
@@ -15,7 +16,7 @@ namespace kiln::driver {
 /// The runtime that the module calls is the one in this executable, which must export it.
 class LoadedModule {
 public:
-    explicit LoadedModule(const std::string& cpp_source);
+    explicit LoadedModule(const std::vector<std::string>& cpp_parts);
     ~LoadedModule();
 
     const kiln_module* operator->() const { return module_; }

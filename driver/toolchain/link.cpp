@@ -25,7 +25,7 @@ std::string find_compiler_driver() {
     usage_error("linking needs a C++ compiler, and PATH has none of c++, g++ and clang++");
 }
 
-std::string link(const std::string& object, const std::vector<std::string>& flags) {
+std::string link(std::span<const std::string> objects, const std::vector<std::string>& flags) {
     // LLVM's own function would also fill in any % in TMPDIR.
     llvm::SmallString<128> folder;
     llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
@@ -34,16 +34,18 @@ std::string link(const std::string& object, const std::vector<std::string>& flag
         usage_error("cannot make the folder " + folder.str().str() + ": " + std::strerror(errno));
     const llvm::scope_exit cleanup(
         [&] { std::ignore = llvm::sys::fs::remove_directories(folder); });
-    const std::string input = (folder + "/module.o").str();
     const std::string output = (folder + "/module").str();
+    std::vector<std::string> inputs;
     Outputs files;
-    files.add(input, {object});
+    for (const std::string& object : objects)
+        files.add(inputs.emplace_back(output + std::to_string(inputs.size()) + ".o"), {object});
     files.commit();
 
     const std::string driver = find_compiler_driver();
     const std::vector<std::string> libraries = runtime_link_flags();
-    std::vector<llvm::StringRef> command = {
-        driver, "-o", output, input, "-Wl,--as-needed", "-Wl,--gc-sections"};
+    std::vector<llvm::StringRef> command = {driver, "-o", output, "-Wl,--as-needed",
+                                            "-Wl,--gc-sections"};
+    llvm::append_range(command, inputs);
     llvm::append_range(command, flags);
     llvm::append_range(command, libraries);
     if (llvm::sys::ExecuteAndWait(driver, command) != 0)
@@ -63,14 +65,14 @@ std::string make_archive(const std::string& object, const std::string& member_na
     return archive;
 }
 
-std::string link_shared_library(const std::string& object) {
+std::string link_shared_library(std::span<const std::string> objects) {
     // Unloading would take away code that the idle threads of OpenMP are still running.
-    return link(object, {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,nodelete", "-Xlinker",
-                         "--version-script=" + installed_path("share/kiln/exports.map")});
+    return link(objects, {"-shared", "-Wl,-Bsymbolic,-z,defs,-z,nodelete", "-Xlinker",
+                          "--version-script=" + installed_path("share/kiln/exports.map")});
 }
 
-std::string link_executable(const std::string& object) {
-    return link(object, {});
+std::string link_executable(std::span<const std::string> objects) {
+    return link(objects, {});
 }
 
 } // namespace kiln::driver

@@ -1,6 +1,7 @@
-// Turns an object into a library or an executable. Each function returns the bytes of the file.
+// Turns objects into a library or an executable. Each function returns the bytes of the file.
 #pragma once
 
+#include <span>
 #include <string>
 
 namespace kiln::driver {
@@ -9,8 +10,8 @@ namespace kiln::driver {
 std::string make_archive(const std::string& object, const std::string& member_name);
 
 /// Has a runtime of its own inside, and exports only the C interface.
-std::string link_shared_library(const std::string& object);
+std::string link_shared_library(std::span<const std::string> objects);
 
-std::string link_executable(const std::string& object);
+std::string link_executable(std::span<const std::string> objects);
 
 } // namespace kiln::driver

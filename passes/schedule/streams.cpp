@@ -36,10 +36,38 @@ void allow_streaming(Node& walk) {
     });
 }
 
-/// An inner loop has an order of its own, so only what each span loads once is read ahead.
+bool is_plain_load(const Node& node) {
+    return node.is<Load>() && node.as<Load>()->access == Access::Contiguous &&
+           node.operands.size() == 2;
+}
+
+/// The buffer and the first position of each load that the loop slides along, as a filter's taps
+/// do.
+std::vector<Values> sliding_loads(const Node& loop) {
+    const ValueSet inner = defined_values(loop);
+    ValueMap<Value> starts;
+    std::vector<Values> loads;
+    for (const Node& node : loop.body().nodes) {
+        if (node.is<Apply>() && node.as<Apply>()->op == Op::Add &&
+            !inner.contains(node.operands[0]) && node.operands[1] == loop.body().parameters[0])
+            starts[node.result()] = node.operands[0];
+        else if (is_plain_load(node) && starts.contains(node.operands[1]) &&
+                 !inner.contains(node.operands[0]))
+            loads.push_back({node.operands[0], starts[node.operands[1]]});
+    }
+    return loads;
+}
+
+/// Any other inner loop has an order of its own, so what it loads is not read ahead.
 void read_ahead(Region& region, ValueSet skipped) {
     Builder builder;
     builder.open(region.parameters);
+    const auto hint = [&](const Values& load) {
+        const Value& buffer = load[0];
+        const Value distance = Value::index(read_ahead_bytes / size_of(buffer.element()));
+        if (!is_on_stack(buffer.type()) && skipped.insert(buffer).second)
+            builder.make(Prefetch{}, {buffer, builder.apply(Op::Add, {load[1], distance})});
+    };
     for (Node& node : region.nodes) {
         builder.location = node.location;
         const auto* walk = node.as<Walk>();
@@ -53,14 +81,10 @@ void read_ahead(Region& region, ValueSet skipped) {
             });
         if (node.is<If>() && contains<Walk>(node))
             read_ahead(node.regions[1], skipped);
-        const auto* load = node.as<Load>();
-        if (load != nullptr && load->access == Access::Contiguous && node.operands.size() == 2) {
-            const Value& buffer = node.operands[0];
-            const Value distance = Value::index(read_ahead_bytes / size_of(buffer.element()));
-            if (!is_on_stack(buffer.type()) && skipped.insert(buffer).second)
-                builder.make(Prefetch{},
-                             {buffer, builder.apply(Op::Add, {node.operands[1], distance})});
-        }
+        if (is_plain_load(node))
+            hint(node.operands);
+        else if (node.is<Loop>())
+            std::ranges::for_each(sliding_loads(node), hint);
         builder.append(std::move(node));
     }
     region = builder.close(region.yields);

@@ -133,8 +133,11 @@ void run_balanced(Context& context, const Job& job, i64 granule, i32 threads) {
 void run_on(Context& context, const Job& job, bool has_rows, i32 wanted, void* result) {
     constexpr f64 least_balanced_ns = 200'000;
     const auto threads = static_cast<i32>(std::clamp<i64>(job.count, 1, wanted));
+    // Elements that take so long are worth sharing even if that splits a span.
+    const i64 granule =
+        std::min(any_granule, round_up((job.count + threads - 1) / threads, any_granule / 4));
     if (threads > 1 && job.partial_size == 0 && job.nanoseconds >= least_balanced_ns)
-        run_balanced(context, job, has_rows ? 1 : any_granule, threads);
+        run_balanced(context, job, has_rows ? 1 : granule, threads);
     else if (threads == 1 || !run_in_parallel(context, job, has_rows, threads, result))
         run_tasks(context, 1, [&](i64) { job.run(job.closure, 0, job.count, result); });
 }

@@ -120,7 +120,8 @@ private:
         kernel records(pts: Pt[n]) -> f64 { return sum(pts.mass) + f64(sum(pts.at.y)) }
     )";
     Compilation compilation_{saved("callees.k", source), {}};
-    LoadedModule module_{compilation_.cpp({.isas = {host_isa()}, .only_kernel = std::nullopt})};
+    LoadedModule module_{
+        compilation_.cpp_parts({.isas = {host_isa()}, .only_kernel = std::nullopt})};
 };
 
 const Callees& callees() {

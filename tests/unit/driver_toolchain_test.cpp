@@ -14,7 +14,7 @@ bool contains(const std::string& text, const char* part) {
 }
 
 TEST_CASE("a loaded module calls the runtime of this process") {
-    const LoadedModule module(R"(
+    const LoadedModule module({R"(
         #include "kiln/abi/abi.h"
         static kiln_status invoke(int32_t kernel, void* const* arguments, kiln_call*) {
             static_cast<kiln_scalar*>(arguments[0])->value.i += kernel;
@@ -23,7 +23,7 @@ TEST_CASE("a loaded module calls the runtime of this process") {
         extern "C" [[gnu::weak]] const kiln_module* kiln_get_module() {
             static const kiln_module module = {KILN_ABI_VERSION, "{}", invoke, kiln_free};
             return &module;
-        })");
+        })"});
     kiln_scalar number = {KILN_I64, 0, {40}};
     void* arguments[] = {&number};
     CHECK(module->invoke(2, arguments, nullptr) == KILN_OK);
