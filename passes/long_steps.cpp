@@ -20,7 +20,7 @@ using namespace ir;
 
 constexpr std::int64_t fewest_records = 32;
 /// Of all the records together.
-constexpr double fewest_steps = 1e6;
+constexpr double fewest_steps = 1e5;
 
 /// Null unless the walk folds in blocks, and all its records take the same steps.
 const Node* steps_in(const Node& node) {

@@ -58,6 +58,8 @@ static_assert(sizeof(0.1) == sizeof(double), "build without -fsingle-precision-c
 #define KILN_NO_UNROLL KILN_PRAGMA(GCC unroll 1)
 #define KILN_UNOPTIMIZED
 #define KILN_STILL_EXACT
+// The type of a loose field's elements loses its alignment in a template, where none is needed.
+#pragma GCC diagnostic ignored "-Wignored-attributes"
 // These judge the kernel's own logic, or paths that its guards and checks rule out.
 #pragma GCC diagnostic ignored "-Wtautological-compare"
 #pragma GCC diagnostic ignored "-Wtype-limits"

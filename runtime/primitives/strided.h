@@ -54,7 +54,7 @@ KILN_INLINE auto load(Array array, Span<Lanes, Parts> at, Bools<Lanes, Parts> ma
 template <class Array>
 KILN_INLINE void* opaque_address(Array array, i64 position) {
     const void* address = &array[position];
-    asm("" : "+r"(address));
+    asm volatile("" : "+r"(address));
     return const_cast<void*>(address);
 }
 
@@ -72,8 +72,8 @@ KILN_INLINE auto load_strided(Array array, Span<Lanes, Parts> at, i64 stride) {
     Vec<T, Lanes, Parts> result;
     KILN_UNROLL
     for (int part = 0; part < Parts; ++part)
-        part_of(result, part) = load_lanes<Vector<T, Lanes>>(first, stride, part * Lanes,
-                                                             at.live, IndicesBelow<Lanes>{});
+        part_of(result, part) = load_lanes<Vector<T, Lanes>>(first, stride, part * Lanes, at.live,
+                                                             IndicesBelow<Lanes>{});
     return result;
 }
 

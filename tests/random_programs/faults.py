@@ -72,7 +72,9 @@ FAULTS = {
     ),
     "row-blocks": Fault("row_blocks.cpp", "b.extent(«rows - first»)", "rows"),
     "check-hoisting": Fault("check_hoisting.cpp", "«written.end()»", "written.begin()"),
-    "long-steps": Fault("long_steps.cpp", "«fold.domain, {}, Order::Any»", "x"),
+    "long-steps": Fault(
+        "long_steps.cpp", "b.load(buffer, «position»)", "Value::index(0)", needs=r"\.\.130\)"
+    ),
     "nests": Fault("nests.cpp", "«runs_in_index_order(*walk, false)»", "true"),
     "dead-fills": Fault("dead_fills.cpp", "«count > 0»", "false", needs="for tick in [12]"),
     "bands": Fault("bands.cpp", "Op::Eq, {number, «Value::index(0)»}", "number", needs="axis=0"),

@@ -217,6 +217,8 @@ def fill(scope, records, op, slots):
     if op.kind == "step":
         inner = scope.nested(room=scope.room)
         first, end = scope.rng.choice("001"), small_bound(element_scope(scope))
+        if all(child.kind in ("self", "reduce") for child in op.children) and scope.chance(0.15):
+            end = Expr("130", "130")
         counter = counted(scope, inner)
         kiln = f"step({counter.kiln} in {first}..{{}})"
         op.header = spell(kiln, f"for {counter.python} in span({first}, {{}})", end)

@@ -35,7 +35,7 @@ constexpr FastBody fast[] = {{baseline, Layout::Columns, [](const Frame&) { retu
 constexpr Instance instances[] = {{dtypes, fast}};
 constexpr Slot slots[] = {{"x", Role::Input, -1, false, 0, 1, {0}},
                           {"t", Role::Scalar},
-                          {"result", Role::Result, -1, false, 0, 2, {4, 5}}};
+                          {"result", Role::Result, -1, false, 0, false, 2, {4, 5}}};
 constexpr Formula formulas[] = {{0, "n", Kind::Axis, 0, 0},    {1, "t", Kind::Parameter, 1},
                                 {2, "-1", Kind::Constant, -1}, {3, "-t", Kind::Product, 2, 1},
                                 {4, "n - t", Kind::Sum, 0, 3}, {5, "t * t", Kind::Product, 1, 1}};
