@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(Kiln VERSION 0.5.0 LANGUAGES C CXX
+project(Kiln VERSION 0.6.0 LANGUAGES C CXX
     DESCRIPTION "An ahead-of-time compiler for small, pure numeric kernels")
 
 option(KILN_WARNINGS_AS_ERRORS "Fail the build of Kiln on a warning" OFF)

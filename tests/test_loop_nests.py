@@ -205,6 +205,17 @@ CASES = {
         lambda: [RNG.integers(0, 25, 10_001), reals(50)],
         lambda x, table: table[2 * x + 1],
     ),
+    "long_steps": (
+        """(pts: Pt[n], steps: i64) -> f64[2] {
+            init(pts) | kernel p |> step(t in 0..steps) {
+                reduce { total[f64]  top[f64]  total += p.x * t  top = max(top, p.x - t) }
+            }
+            | reduce r |> return [r.total, r.top]
+        }""",
+        "few records take many steps",
+        lambda: [{"x": np.arange(70.0)}, 40_000],
+        lambda pts, steps: np.array([pts["x"].sum() * np.arange(steps).sum(), pts["x"].max()]),
+    ),
     "counts": (
         "(x: u8[m, n]) -> i64[256] { return scatter_add(full(5, [256]), x, 1) }",
         "bins of its own",
@@ -221,13 +232,14 @@ CASES = {
     ),
     "computed_weights": (
         """(x: f64[n]) -> f64[40] {
-            return scatter_add(zeros(f64, [40]), clip(i64(x * 9.0) + 20, 0, 45) % 40, x * x)
+            return scatter_add(zeros(f64, [40]), clip(i64(x * 9.0) + 20, 0, 39), x * x)
         }""",
         "no temporaries",
         lambda: [reals(1001)],
-        lambda x: np.bincount((np.int64(x * 9) + 20).clip(0, 45) % 40, x * x, minlength=40),
+        lambda x: np.bincount((np.int64(x * 9) + 20).clip(0, 39), x * x, minlength=40),
     ),
 }
+SHAPES = "shape(Pt) { x: f64 }\n"
 EXPONENTS = (3, 4, 12)
 POWERS = "".join(
     f"kernel power{n}<T: f32 | f64>(x: T[n]) -> T[n] {{ return x ** {n} }}\n" for n in EXPONENTS
@@ -237,7 +249,7 @@ POWERS = "".join(
 @pytest.fixture(scope="module")
 def module(tmp_path_factory):
     kernels = "".join(f"kernel {name}{case[0]}\n" for name, case in CASES.items())
-    return build(kernels + POWERS, tmp_path_factory.mktemp("nests"))
+    return build(SHAPES + kernels + POWERS, tmp_path_factory.mktemp("nests"))
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -252,7 +264,7 @@ def test_every_path_gives_the_bits_of_numpy(module, name):
 @pytest.mark.parametrize("name", CASES)
 def test_explain_shows_the_rearrangement(name, tmp_path):
     source, phrase, *_ = CASES[name]
-    (tmp_path / "k.k").write_text(f"kernel k{source}\n")
+    (tmp_path / "k.k").write_text(f"{SHAPES}kernel k{source}\n")
     assert phrase in output_of(KILN, "explain", tmp_path / "k.k")
 
 

@@ -111,7 +111,8 @@ def test_wide_records_may_lie_anyhow(module, dtype, step, path, dispatch):
     moved["x"] += is_on * moved["v"][:, 2] * moved["kind"]
     moved["v"][is_on, 1] = 7
     with kiln.options(dispatch=dispatch):
-        check(np.float64(module.move(records[::step])), moved["x"].sum(), path)
+        assert module.move(records[::step]) == moved["x"].sum()
+    assert kiln.last_call().path == path
     assert np.array_equal(records, expected)
 
 

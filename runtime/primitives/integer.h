@@ -123,10 +123,12 @@ KILN_INLINE Like<i64, V> small_integer(V v) {
 template <class V>
 KILN_INLINE V quotient(V a, V b) {
     b = b == V{} ? filled<V>(1) : b;
+#ifndef KILN_DEVICE
     // An f64 holds the positions of any real array, with bits to spare for its rounding. The
     // reciprocal of an extent can then leave the loop.
     if (!(lanes_of<V> == 1 && __builtin_constant_p(b)) && !any_lane(bits_of(a | b) >> 50 != 0))
         return small_integer((small_real(a) + 0.5) * (1.0 / small_real(b)));
+#endif
     return V(bits_of(a) / bits_of(b));
 }
 

@@ -21,7 +21,7 @@ template <class T>
 constexpr kiln_dtype dtypes[] = {dtype_of<T>, dtype_of<T>, dtype_of<T>};
 constexpr Instance instances[] = {
     {dtypes<i8>, {}, body<i8>}, {dtypes<f32>, {}, body<f32>}, {dtypes<f64>, {}, body<f64>}};
-constexpr Slot slots[] = {{"x", Role::Input, 0, false, 0, 1, {0}},
+constexpr Slot slots[] = {{"x", Role::Input, 0, false, 0, false, 1, {0}},
                           {"by", Role::Scalar, 0},
                           {"result", Role::ScalarResult, 0}};
 constexpr Formula formulas[] = {{0, "n", Kind::Axis, 0, 0}};
@@ -33,7 +33,7 @@ namespace tile {
 constexpr kiln_dtype dtypes[] = {KILN_F64, KILN_I64, KILN_F64};
 constexpr FastBody fast[] = {{baseline, Layout::Columns, [](const Frame&) { return KILN_OK; }}};
 constexpr Instance instances[] = {{dtypes, fast}};
-constexpr Slot slots[] = {{"x", Role::Input, -1, false, 0, 1, {0}},
+constexpr Slot slots[] = {{"x", Role::Input, -1, false, 0, false, 1, {0}},
                           {"t", Role::Scalar},
                           {"result", Role::Result, -1, false, 0, false, 2, {4, 5}}};
 constexpr Formula formulas[] = {{0, "n", Kind::Axis, 0, 0},    {1, "t", Kind::Parameter, 1},
@@ -68,8 +68,8 @@ constexpr kiln_dtype dtypes[] = {KILN_F64, KILN_F32};
 constexpr FastBody fast[] = {{baseline, Layout::Columns, body<1, 1>},
                              {baseline, Layout::Structs, body<2, 4>}};
 constexpr Instance instances[] = {{dtypes, fast, body<1, 1>, true}};
-constexpr Slot slots[] = {{"pts.x", Role::Mutable, -1, false, 0, 1, {0}, {0, 16, 0}},
-                          {"pts.mass", Role::Mutable, -1, false, 0, 1, {0}, {0, 16, 8}}};
+constexpr Slot slots[] = {{"pts.x", Role::Mutable, -1, false, 0, false, 1, {0}, {0, 16, 0}},
+                          {"pts.mass", Role::Mutable, -1, false, 0, false, 1, {0}, {0, 16, 8}}};
 constexpr Formula formulas[] = {{0, "n", Kind::Axis, 0, 0}};
 constexpr Kernel kernel = {"push", baseline, instances, slots, formulas};
 
