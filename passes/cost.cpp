@@ -32,7 +32,7 @@ double cost_of(const Node& node) {
     return repeats ? typical_trip_count * cost : cost;
 }
 
-bool is_costly(const Node& node) {
+bool is_heavy(const Node& node) {
     return node.is<Apply>() && cost_of(node) >= info(Op::Div).cost;
 }
 

@@ -12,7 +12,7 @@ double cost_of(const ir::Node& node);
 double cost_of(const ir::Region& region);
 
 /// Whether it is a division, a root or a math function.
-bool is_costly(const ir::Node& node);
+bool is_heavy(const ir::Node& node);
 
 /// How many rows may share the loop of a light fold.
 inline constexpr int jammed_rows = 4;

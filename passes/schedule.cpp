@@ -121,7 +121,7 @@ int vectors_per_iteration(const Node& walk, const Isa& isa) {
     // to the cost of a short row.
     if (nodes <= most_nodes_to_pair && isa.vector_bytes < cache_line_bytes &&
         walk.results.empty() && !any_node(walk, takes_lanes_apart) &&
-        (!walk.as<Walk>()->is_row || !any_node(walk, is_costly)))
+        (!walk.as<Walk>()->is_row || !any_node(walk, is_heavy)))
         wanted = std::max<std::size_t>(wanted, 2);
     // Each lane then has a stream of its own, of which the hardware follows only so many.
     if (any_node(walk, [](const Node& node) {

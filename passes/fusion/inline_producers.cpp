@@ -43,7 +43,7 @@ struct Producer {
     int chain = 0;
     bool reduces = false;
     bool replicates = false;
-    bool is_costly = false;
+    bool is_heavy = false;
 };
 
 /// It runs once, to word the failure that a search has found, so it may compute its elements again.
@@ -133,13 +133,13 @@ private:
         producer.cost = cost_of(node.body());
         producer.reduces = reduces_an_axis(node);
         producer.replicates = replicates(node);
-        producer.is_costly = any_node(node, is_costly);
+        producer.is_heavy = any_node(node, is_heavy);
         for (const Producer* input : inlined_into(node)) {
             producer.cost += input->cost * input->most_reads;
             producer.chain = std::max(producer.chain, input->chain + 1);
             producer.reduces |= input->reduces;
             producer.replicates |= input->replicates;
-            producer.is_costly |= input->is_costly;
+            producer.is_heavy |= input->is_heavy;
         }
         if (producer.must_be_stored || producer.chain >= max_chain ||
             (producer.reduces && producer.is_reported) ||
@@ -154,7 +154,7 @@ private:
     }
 
     bool suits_scalars(const Producer& producer) const {
-        return scope_ == Readers::SweepsAndLoops && !producer.reduces && !producer.is_costly &&
+        return scope_ == Readers::SweepsAndLoops && !producer.reduces && !producer.is_heavy &&
                !producer.is_read_repeatedly && producer.cost <= max_scalar_cost;
     }
 

@@ -225,9 +225,12 @@ struct BestLanes {
     }
 };
 
-/// About how many a fold keeps its lanes in, in the blocked order.
-template <class Fold, int Lanes>
-inline constexpr int registers_of = requires { requires Fold::is_ordered; } ? blocked_lanes / Lanes : 2;
+template <class Fold>
+concept Ordered = Fold::is_ordered;
+
+/// About how many the folds keep their lanes in, in the blocked order.
+template <int Lanes, class... Folds>
+inline constexpr int registers_for = (0 + ... + (Ordered<Folds> ? blocked_lanes / Lanes : 2));
 
 /// `Registers` are those of all the folds of the walk.
 template <class Fold, Order order, class At, int Registers>
@@ -240,8 +243,7 @@ KILN_INLINE auto make_accumulator(i64 first) {
         return BestLanes<Fold, At::lanes>(first);
     else if constexpr (!Fold::is_ordered)
         return any_order_accumulator<At::lanes>(static_cast<const Fold*>(nullptr), first);
-    else if constexpr (order == Order::Blocked && At::parts < chains &&
-                       Registers > spare_registers)
+    else if constexpr (order == Order::Blocked && At::parts < chains && Registers > spare_registers)
         return ChainsInMemory<Fold, At::lanes, chains>(first);
     else if constexpr (order == Order::Blocked)
         return Chains<Fold, At::lanes, chains>(first);

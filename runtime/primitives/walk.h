@@ -172,7 +172,7 @@ struct Walk<order, At, Body, Indices<Position...>, Folds...> {
             leaf_across(body, first, count, result, Running<Folds>{}...);
         else if constexpr (has_lanes)
             leaf(body, first, count, result,
-                 make_accumulator<Folds, order, At, (0 + ... + registers_of<Folds, At::lanes>)>(first)...);
+                 make_accumulator<Folds, order, At, registers_for<At::lanes, Folds...>>(first)...);
         else
             leaf(body, first, count, result,
                  make_scalar_accumulator<Folds, order>(first, first + count)...);
