@@ -31,8 +31,8 @@ def best(*command: str | Path, repeat: int = 2) -> float:
     return min(timeit.repeat(partial(output_of, *command), number=1, repeat=repeat))
 
 
-def build_seconds(source: Path, scratch: Path, repeat: int = 2) -> float:
-    return best(native.compiler(), "build", source, "-o", scratch / "timed.o", repeat=repeat)
+def build_seconds(source: Path, scratch: Path, repeat: int = 2, output: str = "timed.o") -> float:
+    return best(native.compiler(), "build", source, "-o", scratch / output, repeat=repeat)
 
 
 def wrapper_calls(scratch: Path) -> dict[str, float]:
@@ -61,7 +61,8 @@ def compile_times(scratch: Path) -> dict[str, float]:
     for file, name in (("arrays.k", "normalize"), ("particles.k", "grow"), ("nbody.k", "advance")):
         source = native.one_kernel(EXAMPLES / "kernels" / file, name, scratch)
         times[f"`kiln build` of {name}"] = build_seconds(source, scratch)
-    for lines in (400, 4000):
+    times[f"`kiln build` of {name}, as a library"] = build_seconds(source, scratch, output="lib.so")
+    for lines in (40, 400, 4000):
         body = "".join(f"const t{i + 1} = t{i} * t{i} + t{i}\n" for i in range(lines))
         source = scratch / "chain.k"
         source.write_text(f"kernel chain(t0: f64[n]) -> f64[n] {{\n{body}return t{lines}\n}}\n")
