@@ -136,12 +136,12 @@ private:
         Builder& b = builder();
         const Value runs = b.apply(Op::Lt, mapped(std::span(loop.operands).first(2)));
         map(loop.body().parameters[0], mapped(loop.operands[0]));
-        b.open();
-        Values elements;
-        for (const auto& [store, position] : handovers)
-            elements.push_back(b.load(mapped(store->operands[0]), build(position)));
-        Region loaded = b.close(elements);
-        return b.branch(runs, std::move(loaded), {{}, {}, placeholders(b, elements)});
+        return ahead_of_loop(b, runs, [&] {
+            Values elements;
+            for (const auto& [store, position] : handovers)
+                elements.push_back(b.load(mapped(store->operands[0]), build(position)));
+            return elements;
+        });
     }
 
     ValueSet aliases_;

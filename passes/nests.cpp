@@ -56,12 +56,12 @@ private:
         const Value runs = b.apply(
             Op::Lt, loop.is<Loop>() ? mapped(std::span(loop.operands).first(2))
                                     : Values{Value::index(0), b.extent(loop.as<Walk>()->count())});
-        Values elements;
-        b.open();
-        for (const Node* load : loads)
-            elements.push_back(b.load(mapped(load->operands[0]), position_of(*load)));
-        Region loaded = b.close(elements);
-        elements = b.branch(runs, std::move(loaded), {{}, {}, placeholders(b, elements)});
+        const Values elements = ahead_of_loop(b, runs, [&] {
+            Values loaded;
+            for (const Node* load : loads)
+                loaded.push_back(b.load(mapped(load->operands[0]), position_of(*load)));
+            return loaded;
+        });
         for (const auto [load, element] : llvm::zip(loads, elements))
             hoisted_[load] = element;
     }

@@ -13,4 +13,14 @@ inline ir::Values placeholders(ir::Builder& builder, const ir::Values& like) {
     return values;
 }
 
+/// What `compute` gives, for use in a loop. It is skipped unless the loop `runs`, since an empty
+/// loop may have nothing to load.
+inline ir::Values ahead_of_loop(ir::Builder& builder, const ir::Value& runs,
+                                llvm::function_ref<ir::Values()> compute) {
+    builder.open();
+    const ir::Values values = compute();
+    ir::Region computed = builder.close(values);
+    return builder.branch(runs, std::move(computed), {{}, {}, placeholders(builder, values)});
+}
+
 } // namespace kiln::passes
